@@ -33,8 +33,8 @@ pub fn witness(
     if answer.has_evidence() || !absint_witness::can_have_run(question, answer) {
         return absint_witness::witness(program, question, answer, &limits);
     }
-    let options = Options { method: Method::Tableau, limits: limits.clone(), ..Options::default() };
-    let again = budget::attempt(EFFORT_FOR_A_RUN, || verify(program, question, &options));
+    let options = Options { limits: limits.clone(), ..Options::default() };
+    let again = budget::attempt(EFFORT_FOR_A_RUN, || verify_with_evidence(program, question, &options));
     let again = again.ok().filter(|again| again.verdict == answer.verdict).ok_or(Missing::NoEvidence)?;
     absint_witness::witness(program, question, &again, &limits)
 }

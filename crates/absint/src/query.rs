@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use absint_answer::{Answer, Question, Verdict};
-use absint_arith::budget::Limits;
+use absint_arith::budget::{Limits, MemoryLimit};
 use absint_certificate::Certificate;
 use absint_frontend::{
     Error, Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula, parse_place,
@@ -25,7 +25,7 @@ pub struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    /// A question with the default options, and no time limit.
+    /// A question with the default options, and no limits.
     pub fn new(program: &'a Program, question: Question) -> Query<'a> {
         Query { program, question, options: Options::default() }
     }
@@ -74,7 +74,13 @@ impl<'a> Query<'a> {
 
     /// Gives up this long from now.
     pub fn timeout(mut self, timeout: Duration) -> Query<'a> {
-        self.options.limits = Limits::after(timeout);
+        self.options.limits.deadline = Limits::after(timeout).deadline;
+        self
+    }
+
+    /// Gives up when the whole process takes up more than this many bytes.
+    pub fn memory(mut self, bytes: u64) -> Query<'a> {
+        self.options.limits.memory = Some(MemoryLimit::new(bytes));
         self
     }
 

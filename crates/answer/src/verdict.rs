@@ -22,7 +22,7 @@ pub enum Reason {
     Incomplete,
     /// A partial model leaves the question open.
     Indefinite,
-    /// An automaton or a game outgrew its limit.
+    /// The process, an automaton or a game outgrew its limit.
     Memory,
 }
 
@@ -31,6 +31,7 @@ impl From<Stop> for Reason {
         match stop {
             Stop::Effort => Reason::Incomplete,
             Stop::Timeout => Reason::Timeout,
+            Stop::Memory => Reason::Memory,
             Stop::Interrupted => Reason::Interrupted,
         }
     }

@@ -30,7 +30,12 @@ fn solve(constraints: Vec<Constraint>) -> Option<Point> {
     solve_merged(merge_parallel(constraints)?)
 }
 
+/// The recursion is as deep as there are variables, so it takes more stack where it needs to.
 fn solve_merged(constraints: Vec<Constraint>) -> Option<Point> {
+    stacker::maybe_grow(128 << 10, 4 << 20, || eliminate_one(constraints))
+}
+
+fn eliminate_one(constraints: Vec<Constraint>) -> Option<Point> {
     if constraints.iter().all(|c| c.accepts(c.expr().constant())) {
         return Some(Point::default());
     }

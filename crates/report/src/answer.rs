@@ -179,7 +179,8 @@ pub(crate) fn verdict_word(verdict: Verdict) -> &'static str {
     }
 }
 
-pub(crate) fn reason_word(reason: Reason) -> &'static str {
+/// The reason as JSON gives it.
+pub fn reason_word(reason: Reason) -> &'static str {
     match reason {
         Reason::Timeout => "timeout",
         Reason::Interrupted => "interrupted",
@@ -195,7 +196,7 @@ pub(crate) fn reason_text(reason: Reason) -> &'static str {
         Reason::Interrupted => "the search was interrupted",
         Reason::Incomplete => "no technique found a proof either way",
         Reason::Indefinite => "the model leaves it open",
-        Reason::Memory => "an automaton or a game would be too large to keep in memory",
+        Reason::Memory => "the memory limit was reached",
     }
 }
 

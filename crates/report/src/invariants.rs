@@ -66,7 +66,7 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 pub(crate) fn reason(stop: Stop) -> &'static str {
-    if stop == Stop::Interrupted { "interrupted" } else { "timeout" }
+    crate::reason_word(stop.into())
 }
 
 impl InvariantsView<'_> {

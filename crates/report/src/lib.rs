@@ -23,7 +23,7 @@ mod relation;
 mod witness;
 
 pub use abstraction::{abstraction_json, model_drawing};
-pub use answer::{AnswerView, warning};
+pub use answer::{AnswerView, reason_word, warning};
 pub use check::CheckView;
 pub use condition::condition;
 pub use contrast::{ContrastView, Reading};

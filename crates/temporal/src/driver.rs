@@ -39,9 +39,9 @@ pub struct Options {
 /// The steps spent on exactness once the verdict is known.
 const POLISH: u64 = 2_000_000;
 
-/// Recursion follows the nesting of the formula and the number of variables in a constraint system.
-/// The stack is only reserved: pages that are not reached cost nothing.
-const STACK_BYTES: usize = 512 << 20;
+/// Recursion follows the nesting of the formula, whatever stack the caller's thread has. It is only
+/// reserved: pages that are not reached cost nothing.
+const STACK_BYTES: usize = 64 << 20;
 
 /// Answers `question`. When the limits are reached, the answer has the bounds found until then.
 pub fn verify(program: &Program, question: &Question, options: &Options) -> Answer {

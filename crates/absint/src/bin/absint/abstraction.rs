@@ -1,6 +1,5 @@
 //! `absint abstract`, and the options of abstraction refinement.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use absint::arith::budget::{Limits, Stop};
@@ -10,7 +9,9 @@ use absint::report::drawing::{Drawing, MOST_LAID_OUT};
 use absint::report::{abstraction_json, model_drawing};
 use clap::ValueEnum;
 
-use crate::common::{Common, Failure, Status, print, write_file};
+use crate::common::Common;
+use crate::output::deliver;
+use crate::status::{Failure, Status};
 
 /// Print the partial model of a program over some predicates or variables
 #[derive(clap::Args)]
@@ -54,7 +55,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         Err(Stop::Effort) => {
             return Err(Failure::Usage(format!("the model has more than {MAX_STATES} states; observe less")));
         }
-        Err(stop) => return Ok(stopped(stop)),
+        Err(stop) => return Err(stop.into()),
     };
     let named =
         arguments.output.as_ref().and_then(|path| Form::from_str(path.extension()?.to_str()?, true).ok());
@@ -62,26 +63,15 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         _ if common.json => format!("{}\n", abstraction_json(program, model, states)),
         Form::Kripke => model.to_string(),
         Form::Dot => model_drawing(model).dot(),
-        Form::Svg => match svg_in_time(model_drawing(model), &limits)? {
-            Ok(svg) => svg,
-            Err(stop) => return Ok(stopped(stop)),
-        },
+        Form::Svg => svg_in_time(model_drawing(model), &limits)?,
     };
-    match &arguments.output {
-        Some(path) => write_file(path, |file| file.write_all(text.as_bytes()))?,
-        None => print(&text)?,
-    }
+    deliver(&text, arguments.output.as_deref())?;
     Ok(Status::Success)
 }
 
-pub fn stopped(stop: Stop) -> Status {
-    eprintln!("unknown: {stop}");
-    Status::Unknown
-}
-
-pub fn svg_in_time(drawing: Drawing, limits: &Limits) -> Result<Result<String, Stop>, Failure> {
+pub fn svg_in_time(drawing: Drawing, limits: &Limits) -> Result<String, Failure> {
     let refusal = || format!("a picture has at most {MOST_LAID_OUT} nodes and edges; use --to dot");
-    drawing.svg_within(limits).transpose().ok_or_else(|| Failure::Usage(refusal()))
+    drawing.svg_within(limits)?.ok_or_else(|| Failure::Usage(refusal()))
 }
 
 #[derive(clap::Args)]

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use absint::answer::{Initial, Question, Verdict};
-use absint::arith::budget::Limits;
-use absint::evidence::{verify_with_evidence, witness};
 use absint::frontend::{Source, Subject, parse_condition, parse_fairness};
 use absint::logic::Fairness;
 use absint::program::Program;
-use absint::report::{AnswerView, ContrastView, Reading, WitnessView, warning};
-use absint::temporal::{Method, Options, verify};
+use absint::report::{ContrastView, Reading, WitnessView, warning};
+use absint::temporal::{Method, Options};
+use absint::{Answered, Query};
 
-use crate::common::{Common, Failure, Status, print, write_file};
+use crate::backstop;
+use crate::common::Common;
+use crate::output::{note, print, write_file};
 use crate::page::Reporting;
+use crate::status::{Failure, Status};
 
 #[derive(clap::Args)]
 pub struct Asking {
@@ -88,45 +90,50 @@ impl Asking {
         manner: Manner,
         pose: impl FnOnce(&Program) -> Result<Question, Failure>,
     ) -> Result<Status, Failure> {
-        let limits = common.limits();
         let program = &common.read_program(&self.program)?;
-        let question = &self.narrowed(pose(program)?, program.into())?;
         let options = Options {
             method: manner.method,
             exact: self.exact,
             everywhere: self.all_locations,
             without_samples: self.precondition_only,
-            limits,
+            limits: common.limits(),
         };
-        let verify = if self.certificate.is_some() { verify_with_evidence } else { verify };
-        let answer = &match manner.refinement.filter(|_| self.certificate.is_none()) {
-            Some(separation) => {
-                let refining = absint::refine::Options { separation, thorough: self.thorough };
-                absint::refine::verify(program, question, &options, refining)
+        let query = Query { program, question: self.narrowed(pose(program)?, program.into())?, options };
+        let (answered, certificate) = match (&self.certificate, manner.refinement) {
+            (Some(path), _) => {
+                let (answered, certificate) = query.certified();
+                (answered, Some((path, certificate)))
             }
-            None => verify(program, question, &options),
+            (None, Some(separation)) => {
+                (query.refined(absint::refine::Options { separation, thorough: self.thorough }), None)
+            }
+            (None, None) => (query.answer(), None),
         };
-        let view = AnswerView { program, question, answer };
-        if let Some(path) = &self.certificate {
-            write_file(path, |file| view.certificate().write(file))?;
+        backstop::disarm();
+        if let Some((path, certificate)) = certificate {
+            write_file(path, |file| certificate.write(file))?;
         }
         if let Some(headline) = manner.headline {
-            print(&format!("{}\n", headline(answer.verdict)))?;
+            print(&format!("{}\n", headline(answered.verdict())))?;
         }
         let coarse = manner.contrast.filter(|_| !self.precondition_only).map(|reading| {
-            let question = match reading {
-                Reading::Closed => Question { environment: Vec::new(), ..question.clone() },
-                Reading::ByStates => Question { formula: question.formula.by_states(), ..question.clone() },
-            };
-            (reading, absint::temporal::verify(program, &question, &options), question)
+            let mut query = answered.query.clone();
+            match reading {
+                Reading::Closed => query.question.environment.clear(),
+                Reading::ByStates => query.question.formula = query.question.formula.by_states(),
+            }
+            (reading, query.answer())
         });
-        let contrast = coarse.as_ref().map(|(reading, answer, question)| ContrastView {
+        let contrast = coarse.as_ref().map(|(reading, coarse)| ContrastView {
             reading: *reading,
-            exact: view,
-            coarse: AnswerView { program, question, answer },
+            exact: answered.view(),
+            coarse: coarse.view(),
         });
-        self.show(view, contrast, common, &options.limits)?;
-        Ok(answer.verdict.into())
+        self.show(&answered, contrast, common)?;
+        let status = answered.verdict().into();
+        // The process is about to end, and taking a large derivation apart would only delay that.
+        std::mem::forget((answered, coarse));
+        Ok(status)
     }
 
     /// The question, about the initial states that the options select.
@@ -147,18 +154,13 @@ impl Asking {
 
     fn show(
         &self,
-        view: AnswerView,
+        answered: &Answered,
         contrast: Option<ContrastView>,
         common: &Common,
-        limits: &Limits,
     ) -> Result<(), Failure> {
+        let (view, limits) = (answered.view(), &answered.query.options.limits);
         let explanation = self.explain.then(|| view.explanation());
-        let found = if self.precondition_only {
-            Ok(None)
-        } else {
-            witness(view.program, view.question, view.answer, limits)
-        };
-        let found = found.transpose();
+        let found = if self.precondition_only { None } else { answered.witness().transpose() };
         let runs = found
             .as_ref()
             .map(|found| WitnessView { answer: view, witness: found.as_ref().map_err(|missing| *missing) });
@@ -176,7 +178,10 @@ impl Asking {
             }
             return print(&format!("{object}\n"));
         }
-        view.answer.warnings.iter().for_each(|own| eprintln!("warning: {}", warning(own, view.program)));
+        view.answer
+            .warnings
+            .iter()
+            .for_each(|own| note(format_args!("warning: {}", warning(own, view.program))));
         print(&if self.precondition_only {
             view.precondition() + "\n"
         } else {

@@ -8,7 +8,9 @@ use absint::checker::{Error, check};
 use absint::frontend::Source;
 use absint::report::CheckView;
 
-use crate::common::{Common, Failure, Status, print, write_file};
+use crate::common::Common;
+use crate::output::{print, write_file};
+use crate::status::{Failure, Status};
 
 /// Verify a certificate that --certificate has written
 #[derive(clap::Args)]

@@ -1,17 +1,24 @@
-//! What every command shares: options, output and exit status.
+//! The options that every command takes.
 
-use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use absint::answer::Verdict;
-use absint::arith::budget::Limits;
-use absint::frontend::Format;
-use absint::program::Program;
+use absint::arith::budget::{self, Limits, MemoryLimit};
+use absint::frontend::{Format, Source, parse_kripke};
+use absint::program::{Model, Program};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rustix::process::{Resource, getrlimit};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use tracing::Level;
+
+use crate::status::Failure;
+
+const MEGABYTE: u64 = 1_000_000;
+/// Address space that is mapped but hardly used: the libraries, the stacks and the allocators' reserves.
+const RESERVED_BYTES: u64 = 300 * MEGABYTE;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Common options")]
@@ -22,6 +29,9 @@ pub struct Common {
     /// Stop after this long, and print what has been found
     #[arg(long, global = true, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub timeout: Duration,
+    /// Stop on using this much memory, and print what has been found [default: half of what there is]
+    #[arg(long, global = true, value_name = "MB")]
+    pub memory: Option<u64>,
     /// Read the program in this format [default: the one that its extension names, or else t2]
     #[arg(long, global = true, ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(Format::names()).try_map(|name| name.parse::<Format>()))]
@@ -29,41 +39,17 @@ pub struct Common {
     /// Log progress to standard error; repeat for more
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     verbose: u8,
-}
-
-#[derive(Clone, Copy)]
-pub enum Status {
-    Success = 0,
-    Fails = 1,
-    Unknown = 2,
-    BadInput = 3,
-    InternalError = 4,
-}
-
-impl From<Verdict> for Status {
-    fn from(verdict: Verdict) -> Status {
-        match verdict {
-            Verdict::Holds => Status::Success,
-            Verdict::Fails => Status::Fails,
-            Verdict::Unknown(_) => Status::Unknown,
-        }
-    }
-}
-
-/// Something that the user can put right.
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error(transparent)]
-    Input(#[from] absint::frontend::Error),
-    #[error("error: cannot write the result: {0}")]
-    Output(#[from] io::Error),
-    #[error("error: {0}")]
-    Usage(String),
+    #[arg(skip)]
+    limits: OnceLock<Limits>,
 }
 
 impl Common {
     pub fn read_program(&self, path: &Path) -> Result<Program, Failure> {
-        Ok(absint::read_program_as(path, self.format)?)
+        Ok(budget::run(&self.limits(), || absint::read_program_as(path, self.format))??)
+    }
+
+    pub fn read_model(&self, path: &Path) -> Result<Model, Failure> {
+        Ok(budget::run(&self.limits(), || parse_kripke(&Source::read(path)?))??)
     }
 
     /// Whether the file is to be read as a finite model.
@@ -83,50 +69,37 @@ impl Common {
             .with_timer(tracing_subscriber::fmt::time::uptime())
             .with_target(false)
             .with_writer(io::stderr)
+            .log_internal_errors(false)
             .init();
     }
 
-    /// Starts the clock, and makes Ctrl-C stop the analysis as the time limit would.
+    /// The first call starts the clock, and makes Ctrl-C stop the analysis as the time limit would.
     pub fn limits(&self) -> Limits {
-        let limits = Limits::after(self.timeout);
-        let interrupt = limits.interrupt.clone();
-        if let Err(error) = ctrlc::set_handler(move || interrupt.store(true, Ordering::Relaxed)) {
-            tracing::warn!("Ctrl-C will end the process at once: {error}");
-        }
-        limits
+        let start = || {
+            let bytes =
+                self.memory.map_or_else(default_memory, |megabytes| megabytes.saturating_mul(MEGABYTE));
+            let limits = Limits { memory: Some(MemoryLimit::new(bytes)), ..Limits::after(self.timeout) };
+            let interrupt = limits.interrupt.clone();
+            if let Err(error) = ctrlc::set_handler(move || interrupt.store(true, Ordering::Relaxed)) {
+                tracing::warn!("Ctrl-C will end the process at once: {error}");
+            }
+            limits
+        };
+        self.limits.get_or_init(start).clone()
     }
 }
 
-/// Writes a result to standard output. A reader that has gone away is no failure.
-pub fn print(text: &str) -> Result<(), Failure> {
-    let mut output = io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
-/// Writes a file beside `path` and then gives it that name, so that none is ever half written.
-pub fn write_file(
-    path: &Path,
-    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
-) -> Result<(), Failure> {
-    let fill = |file: File| {
-        let mut file = BufWriter::new(file);
-        write(&mut file).and_then(|()| file.flush())
-    };
-    let written = || {
-        // A link, a device or a pipe is written through, and must not be replaced.
-        if path.symlink_metadata().is_ok_and(|own| !own.is_file()) {
-            return fill(File::create(path)?);
-        }
-        let beside = path.parent().unwrap_or(path);
-        let (file, name) =
-            tempfile::Builder::new().make_in(beside, |name| File::create_new(name))?.into_parts();
-        fill(file)?;
-        Ok(name.persist(path)?)
-    };
-    written().map_err(|cause| Failure::Usage(format!("cannot write {}: {cause}", path.display())))
+/// Half of what the machine, the control group and `ulimit` allow. The other half is for a table
+/// that doubles between two readings.
+fn default_memory() -> u64 {
+    let system = System::new_with_specifics(
+        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
+    );
+    let address_space = [Resource::As, Resource::Data]
+        .map(|resource| getrlimit(resource).current.map(|bytes| bytes - RESERVED_BYTES.min(bytes / 2)));
+    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0);
+    let group = machine.and_then(|_| system.cgroup_limits()).map(|group| group.total_memory);
+    [machine, group].into_iter().chain(address_space).flatten().min().unwrap_or(u64::MAX) / 2
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {

@@ -13,9 +13,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use crate::common::{Common, Failure, Status, print, seconds};
+use crate::common::{Common, seconds};
 use crate::invariants::Tuning;
+use crate::output::{note, print};
 use crate::page::Reporting;
+use crate::status::{Failure, Status};
 
 /// As much as the main thread has, since reading a program recurses into its expressions.
 const STACK_BYTES: usize = 8 << 20;
@@ -102,7 +104,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         if let Err(Skipped::Unreadable(why)) = &file.outcome {
             unreadable += 1;
             if arguments.csv {
-                eprintln!("skipped {}: {}", file.name.escape_debug(), why.escape_debug());
+                note(format_args!("skipped {}: {}", file.name.escape_debug(), why.escape_debug()));
             }
         }
     }

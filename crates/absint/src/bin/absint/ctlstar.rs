@@ -5,14 +5,15 @@ use absint::frontend::{Source, Subject, parse_formula};
 use absint::temporal::Method;
 
 use crate::ask::{Asking, FairnessPairs, Manner};
-use crate::common::{Common, Failure, Status};
+use crate::common::Common;
+use crate::status::{Failure, Status};
 
 /// Prove or refute a CTL* formula, and say from which initial states it holds
 #[derive(clap::Args)]
 #[command(after_help = "Example: absint ctlstar programs/countdown.t2 \"AF x = 0\"")]
 pub struct Arguments {
     #[command(flatten)]
-    asking: Asking,
+    pub asking: Asking,
     /// A CTL*, CTL or LTL formula, which may have past operators
     #[arg(allow_hyphen_values = true)]
     formula: String,

@@ -2,17 +2,20 @@
 
 use std::path::Path;
 
-use absint::answer::{ModelAnswer, Question, Verdict};
-use absint::arith::budget::{self, Limits};
+use absint::answer::Question;
+use absint::arith::budget::Limits;
 use absint::evidence::verify_with_evidence;
-use absint::frontend::{Source, parse_kripke, parse_state};
+use absint::frontend::{Source, parse_state};
 use absint::games::{Options, check, check_module, check_thoroughly};
-use absint::program::{Model, ModelBuilder, State};
+use absint::program::{Model, State};
 use absint::report::html::model_page;
 use absint::report::{AnswerView, ModelView, Reading, Sense};
 
 use crate::ask::{Asking, Manner};
-use crate::common::{Common, Failure, Status, print, write_file};
+use crate::backstop;
+use crate::common::Common;
+use crate::output::{note, print, write_file};
+use crate::status::{Failure, Status};
 
 impl Asking {
     /// Reads the model, and answers the question that `pose` asks of it.
@@ -24,10 +27,7 @@ impl Asking {
     ) -> Result<Status, Failure> {
         let options =
             &Options { everywhere: self.all_locations, full_witness: self.explain, limits: common.limits() };
-        let mut model = match read_model(&self.program, &options.limits)? {
-            Ok(model) => model,
-            Err(verdict) => return self.show_unread(verdict, common, &manner),
-        };
+        let mut model = common.read_model(&self.program)?;
         let question = &self.narrowed(pose(&mut model)?, (&model).into())?;
         let sense = match manner.contrast {
             Some(Reading::Closed) => Sense::Module,
@@ -46,6 +46,7 @@ impl Asking {
             .map_err(|unsupported| Failure::Usage(unsupported.to_string()))
         };
         let exact = &answer(question)?;
+        backstop::disarm();
         if let Some(path) = &self.certificate {
             certify(&model, question, sense, &options.limits, path)?;
         }
@@ -58,17 +59,6 @@ impl Asking {
         self.show_model(view, common, &manner)
     }
 
-    /// The answer when the time ran out before the model was read, and so before the formula was.
-    fn show_unread(&self, verdict: Verdict, common: &Common, manner: &Manner) -> Result<Status, Failure> {
-        let question =
-            &absint::logic::Formula::Variable(format!("{} was not read to its end", self.program.display()))
-                .into();
-        let (model, answer) = (&ModelBuilder::default().finish(), &ModelAnswer::from(verdict));
-        let view =
-            ModelView { model, question, answer, sense: Sense::default(), by_states: None, full: false };
-        self.show_model(view, common, manner)
-    }
-
     fn show_model(&self, view: ModelView, common: &Common, manner: &Manner) -> Result<Status, Failure> {
         if let Some(headline) = manner.headline {
             print(&format!("{}\n", headline(view.answer.verdict)))?;
@@ -76,20 +66,11 @@ impl Asking {
         if common.json {
             print(&format!("{}\n", view.json()))?;
         } else {
-            view.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+            view.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
             print(&if self.precondition_only { view.precondition() + "\n" } else { view.to_string() })?;
         }
         Ok(view.answer.verdict.into())
     }
-}
-
-/// The model in a file, or the verdict if the `limits` are reached first.
-pub fn read_model(path: &Path, limits: &Limits) -> Result<Result<Model, Verdict>, Failure> {
-    let source = Source::read(path)?;
-    Ok(match budget::run(limits, || parse_kripke(&source)) {
-        Ok(model) => Ok(model?),
-        Err(stop) => Err(Verdict::Unknown(stop.into())),
-    })
 }
 
 /// The states that the values of an `option` name.

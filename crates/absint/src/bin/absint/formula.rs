@@ -4,7 +4,9 @@ use absint::frontend::{Source, parse_formula_alone};
 use absint::games::{Outlook, alternation_depth, lost_precision, satisfy};
 use absint::report::FormulaView;
 
-use crate::common::{Common, Failure, Status, print};
+use crate::common::Common;
+use crate::output::print;
+use crate::status::{Failure, Status};
 
 /// Name a formula's fragments, and say whether it is satisfiable, valid and self-minimising
 #[derive(clap::Args)]

@@ -3,7 +3,8 @@
 use clap::ValueEnum;
 use clap_complete::Shell;
 
-use crate::common::{Failure, Status, print};
+use crate::output::print;
+use crate::status::{Failure, Status};
 
 /// Print shell completions or the man page
 #[derive(clap::Args)]

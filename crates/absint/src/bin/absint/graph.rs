@@ -1,6 +1,5 @@
 //! `absint graph`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use absint::answer::{Claim, Question};
@@ -12,9 +11,10 @@ use absint::report::drawing::Drawing;
 use absint::report::{graphs, model_drawing};
 use absint::temporal::{Method, Options, verify};
 
-use crate::abstraction::{stopped, svg_in_time};
-use crate::common::{Common, Failure, Status, print, write_file};
-use crate::finite::read_model;
+use crate::abstraction::svg_in_time;
+use crate::common::Common;
+use crate::output::deliver;
+use crate::status::{Failure, Status};
 
 /// Draw a program, its prophecy form, or a formula's automaton
 #[derive(clap::Args)]
@@ -66,14 +66,13 @@ fn quantified(option: &str, text: &str, program: &Program) -> Result<(Formula, F
     }
 }
 
-/// `None` if the limits were reached.
-fn automaton(text: &str, program: &Program, limits: &Limits) -> Result<Option<Drawing>, Failure> {
+fn automaton(text: &str, program: &Program, limits: &Limits) -> Result<Drawing, Failure> {
     let mut closure = Closure::default();
     let path = closure.add(&quantified("--automaton", text, program)?.1);
     if closure.looks_back(path) {
         return Err(usage("past operators are kept in the program, not in an automaton; try --prophecy"));
     }
-    Ok(budget::run(limits, || graphs::automaton(&closure, path, program.variables())).ok())
+    Ok(budget::run(limits, || graphs::automaton(&closure, path, program.variables()))?)
 }
 
 fn prophecy_form(
@@ -81,14 +80,16 @@ fn prophecy_form(
     kind: Prophecies,
     program: &Program,
     limits: &Limits,
-) -> Result<Option<Drawing>, Failure> {
+) -> Result<Drawing, Failure> {
     let method = match kind {
         Prophecies::Prophecy => Method::Prophecy,
         Prophecies::Tableau => Method::Tableau,
     };
     let question = Question::from(quantified("--prophecy", text, program)?.0);
     let options = Options { method, without_samples: true, limits: limits.clone(), ..Options::default() };
-    let Some(derivation) = verify(program, &question, &options).derivation else { return Ok(None) };
+    let derivation = verify(program, &question, &options)
+        .derivation
+        .ok_or_else(|| limits.reached().unwrap_or(Stop::Effort))?;
     // Operands come first, so the last claim with prophecies is that of the outermost quantifier.
     let draw = |claim: &Claim| match kind {
         Prophecies::Prophecy => claim
@@ -100,14 +101,13 @@ fn prophecy_form(
             .as_ref()
             .map(|[_, upper]| graphs::with_truth_prophecies(program, &derivation, claim.layer, upper)),
     };
-    match (derivation.claims.iter().rev().find_map(draw), kind) {
-        (None, _) if limits.reached().is_some() => Ok(None),
+    derivation.claims.iter().rev().find_map(draw).ok_or_else(|| match (limits.reached(), kind) {
+        (Some(stop), _) => stop.into(),
         (None, Prophecies::Prophecy) => {
-            Err(usage("this formula is answered without counter prophecies; try --method tableau"))
+            usage("this formula is answered without counter prophecies; try --method tableau")
         }
-        (None, Prophecies::Tableau) => Err(usage("this formula is answered without prophecies")),
-        (drawing, _) => Ok(drawing),
-    }
+        (None, Prophecies::Tableau) => usage("this formula is answered without prophecies"),
+    })
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
@@ -126,23 +126,13 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let drawing = match (&arguments.prophecy, &arguments.automaton) {
         (Some(formula), _) => prophecy_form(formula, arguments.method, &program()?, limits)?,
         (_, Some(formula)) => automaton(formula, &program()?, limits)?,
-        _ if common.is_model(&arguments.program) => {
-            read_model(&arguments.program, limits)?.ok().map(|model| model_drawing(&model))
-        }
-        _ => Some(graphs::control_flow(&program()?)),
+        _ if common.is_model(&arguments.program) => model_drawing(&common.read_model(&arguments.program)?),
+        _ => graphs::control_flow(&program()?),
     };
-    let text = match (drawing, language) {
-        (None, _) => Err(limits.reached().unwrap_or(Stop::Effort)),
-        (Some(drawing), Language::Dot) => Ok(drawing.dot()),
-        (Some(drawing), Language::Svg) => svg_in_time(drawing, limits)?,
+    let text = match language {
+        Language::Dot => drawing.dot(),
+        Language::Svg => svg_in_time(drawing, limits)?,
     };
-    let text = match text {
-        Ok(text) => text,
-        Err(stop) => return Ok(stopped(stop)),
-    };
-    match &arguments.output {
-        Some(path) => write_file(path, |file| file.write_all(text.as_bytes()))?,
-        None => print(&text)?,
-    }
+    deliver(&text, arguments.output.as_deref())?;
     Ok(Status::Success)
 }

@@ -12,8 +12,10 @@ use absint::program::Program;
 use absint::report::html::invariants_page;
 use absint::report::invariants::{InvariantsView, Verification};
 
-use crate::common::{Common, Failure, Status, print};
+use crate::common::Common;
+use crate::output::print;
 use crate::page::Reporting;
+use crate::status::{Failure, Status};
 
 /// Print the program with what is true at each location
 #[derive(clap::Args)]

@@ -2,6 +2,7 @@
 
 mod abstraction;
 mod ask;
+mod backstop;
 mod bench;
 mod check;
 mod common;
@@ -15,16 +16,21 @@ mod invariants;
 mod minimize;
 mod module;
 mod mu;
+mod output;
 mod page;
 mod relate;
 mod safety;
+mod status;
 mod terminate;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::common::{Common, Failure, Status};
+use crate::backstop::Unanswered;
+use crate::common::Common;
+use crate::output::note;
+use crate::status::{Failure, Status};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -64,22 +70,47 @@ enum Command {
 
 fn run(Arguments { command, common }: Arguments) -> Result<Status, Failure> {
     common.start_logging();
+    let unanswered = match &command {
+        // An experiment's time limit is for each of its runs.
+        Command::Bench(_) | Command::Generate(_) => return dispatch(command, &common),
+        _ if common.json => Unanswered::Json,
+        Command::Terminate(own) if own.termcomp => Unanswered::CompetitionWord,
+        Command::Ctlstar(ctlstar::Arguments { asking, .. })
+        | Command::Mu(mu::Arguments { asking, .. })
+        | Command::Module(module::Arguments { asking, .. })
+        | Command::Terminate(terminate::Arguments { asking, .. })
+        | Command::Safety(safety::Arguments { asking, .. }) => {
+            if asking.precondition_only {
+                Unanswered::Precondition
+            } else {
+                Unanswered::Verdict
+            }
+        }
+        _ => Unanswered::Nothing,
+    };
+    backstop::arm(common.limits(), unanswered);
+    let outcome = dispatch(command, &common);
+    backstop::disarm();
+    if let Err(Failure::Stopped(stop)) = outcome { Ok(unanswered.report(stop)) } else { outcome }
+}
+
+fn dispatch(command: Command, common: &Common) -> Result<Status, Failure> {
     match command {
-        Command::Ctlstar(arguments) => ctlstar::run(&arguments, &common),
-        Command::Terminate(arguments) => terminate::run(&arguments, &common),
-        Command::Mu(arguments) => mu::run(&arguments, &common),
-        Command::Module(arguments) => module::run(&arguments, &common),
-        Command::Safety(arguments) => safety::run(&arguments, &common),
+        Command::Ctlstar(arguments) => ctlstar::run(&arguments, common),
+        Command::Terminate(arguments) => terminate::run(&arguments, common),
+        Command::Mu(arguments) => mu::run(&arguments, common),
+        Command::Module(arguments) => module::run(&arguments, common),
+        Command::Safety(arguments) => safety::run(&arguments, common),
         Command::Generate(arguments) => generate::run(&arguments, Arguments::command()),
-        Command::Check(arguments) => check::run(&arguments, &common),
-        Command::Abstract(arguments) => abstraction::run(&arguments, &common),
-        Command::Invariants(arguments) => invariants::run(&arguments, &common),
-        Command::Compare(arguments) => compare::run(&arguments, &common),
-        Command::Bench(arguments) => bench::run(&arguments, &common),
-        Command::Graph(arguments) => graph::run(&arguments, &common),
-        Command::Relate(arguments) => relate::run(&arguments, &common),
-        Command::Formula(arguments) => formula::run(&arguments, &common),
-        Command::Minimize(arguments) => minimize::run(&arguments, &common),
+        Command::Check(arguments) => check::run(&arguments, common),
+        Command::Abstract(arguments) => abstraction::run(&arguments, common),
+        Command::Invariants(arguments) => invariants::run(&arguments, common),
+        Command::Compare(arguments) => compare::run(&arguments, common),
+        Command::Bench(arguments) => bench::run(&arguments, common),
+        Command::Graph(arguments) => graph::run(&arguments, common),
+        Command::Relate(arguments) => relate::run(&arguments, common),
+        Command::Formula(arguments) => formula::run(&arguments, common),
+        Command::Minimize(arguments) => minimize::run(&arguments, common),
     }
 }
 
@@ -93,7 +124,7 @@ fn main() -> ExitCode {
             .map_err(Failure::from),
     };
     let status = status.unwrap_or_else(|failure| {
-        eprintln!("{failure}");
+        note(failure);
         Status::BadInput
     });
     ExitCode::from(status as u8)

@@ -5,7 +5,9 @@ use absint::frontend::{Source, parse_formula_alone};
 use absint::games::{Outlook, minimise};
 use absint::report::MinimisationView;
 
-use crate::common::{Common, Failure, Status, print};
+use crate::common::Common;
+use crate::output::print;
+use crate::status::{Failure, Status};
 
 /// Rewrite a formula so that checking it in three values is as precise as thorough checking
 #[derive(clap::Args)]

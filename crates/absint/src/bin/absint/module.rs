@@ -5,15 +5,16 @@ use absint::frontend::{Source, marked_environment, parse_fixpoint_formula, parse
 use absint::report::Reading;
 
 use crate::ask::{Asking, Manner};
-use crate::common::{Common, Failure, Status};
+use crate::common::Common;
 use crate::finite::named_states;
+use crate::status::{Failure, Status};
 
 /// Prove or refute that a formula holds whichever successors an environment offers
 #[derive(clap::Args)]
 #[command(after_help = "Example: absint module programs/drinks.t2 \"AG EF drink = 1\"")]
 pub struct Arguments {
     #[command(flatten)]
-    asking: Asking,
+    pub asking: Asking,
     /// A formula of CTL* or the modal mu-calculus, about the future
     #[arg(allow_hyphen_values = true)]
     formula: String,

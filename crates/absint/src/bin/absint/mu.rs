@@ -4,14 +4,15 @@ use absint::frontend::{Source, Subject, parse_fixpoint_formula};
 use absint::report::Reading;
 
 use crate::ask::{Asking, Manner};
-use crate::common::{Common, Failure, Status};
+use crate::common::Common;
+use crate::status::{Failure, Status};
 
 /// Prove or refute a formula with fixpoints over states or over traces
 #[derive(clap::Args)]
 #[command(after_help = "Example: absint mu programs/countdown.t2 \"mu Z. x = 0 || [] Z\"")]
 pub struct Arguments {
     #[command(flatten)]
-    asking: Asking,
+    pub asking: Asking,
     /// A formula of the modal or the reversible mu-calculus, which may use CTL* too
     #[arg(allow_hyphen_values = true)]
     formula: String,

@@ -9,7 +9,8 @@ use absint::report::html::{AnswerPage, Input};
 use absint::report::{AnswerView, WitnessView};
 use absint::subformulas::subformulas;
 
-use crate::common::{Failure, write_file};
+use crate::output::write_file;
+use crate::status::Failure;
 
 #[derive(clap::Args)]
 pub struct Reporting {

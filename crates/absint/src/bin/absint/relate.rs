@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use absint::answer::{Comparison, Preorder, Reason, Verdict};
+use absint::answer::{Comparison, Preorder};
 use absint::games::relate;
-use absint::program::ModelBuilder;
 use absint::report::RelationView;
 
-use crate::common::{Common, Failure, Status, print};
-use crate::finite::read_model;
+use crate::common::Common;
+use crate::output::print;
+use crate::status::{Failure, Status};
 
 /// Decide simulation, bisimulation and refinement between two finite models
 #[derive(clap::Args)]
@@ -38,13 +38,7 @@ enum Relation {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let limits = &common.limits();
     let paths = [&arguments.first, &arguments.second];
-    let (first, second) = (read_model(paths[0], limits)?, read_model(paths[1], limits)?);
-    let unread = [&first, &second].into_iter().find_map(|model| match model {
-        Err(Verdict::Unknown(reason)) => Some(*reason),
-        _ => None::<Reason>,
-    });
-    let [first, second] =
-        [first, second].map(|model| model.unwrap_or_else(|_| ModelBuilder::default().finish()));
+    let (first, second) = (common.read_model(paths[0])?, common.read_model(paths[1])?);
     let names = paths.map(|path| path.display().to_string());
     let forth = [(&*names[0], &first), (&*names[1], &second)];
     let back = [forth[1], forth[0]];
@@ -63,7 +57,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         .map(|(preorder, models)| RelationView {
             models,
             preorder,
-            outcome: unread.map_or_else(|| relate(models[0].1, models[1].1, preorder, limits), Err),
+            outcome: relate(models[0].1, models[1].1, preorder, limits),
             full: arguments.explain,
         })
         .collect();

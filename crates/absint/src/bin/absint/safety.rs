@@ -4,15 +4,16 @@ use absint::answer::Question;
 use absint::frontend::{Source, parse_place};
 
 use crate::ask::{Asking, Manner};
-use crate::common::{Common, Failure, Status};
+use crate::common::Common;
 use crate::finite::named_states;
+use crate::status::{Failure, Status};
 
 /// Prove or refute that no assertion fails and no error location is reached
 #[derive(clap::Args)]
 #[command(after_help = "Example: absint safety programs/buffer.t2 --error-location overflow")]
 pub struct Arguments {
     #[command(flatten)]
-    asking: Asking,
+    pub asking: Asking,
     /// A location that must never be reached; may be repeated
     #[arg(long, value_name = "LOCATION")]
     error_location: Vec<String>,

@@ -3,19 +3,20 @@
 use absint::answer::{Question, Verdict};
 
 use crate::ask::{Asking, FairnessPairs, Manner};
-use crate::common::{Common, Failure, Status};
+use crate::common::Common;
+use crate::status::{Failure, Status};
 
 /// Prove or refute that every run terminates, and say from which initial states it does
 #[derive(clap::Args)]
 #[command(after_help = "Example: absint terminate programs/gcd.t2")]
 pub struct Arguments {
     #[command(flatten)]
-    asking: Asking,
+    pub asking: Asking,
     #[command(flatten)]
     fairness: FairnessPairs,
     /// Print YES, NO or MAYBE as the first line, for the Termination Competition
     #[arg(long, conflicts_with_all = ["json", "precondition_only"])]
-    termcomp: bool,
+    pub termcomp: bool,
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {

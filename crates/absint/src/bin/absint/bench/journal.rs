@@ -10,7 +10,7 @@ use absint::report::experiment::{Outcome, Run, Setting};
 use serde::{Deserialize, Serialize};
 
 use super::process::Runner;
-use crate::common::Failure;
+use crate::status::Failure;
 
 pub struct Journal {
     file: File,

@@ -15,8 +15,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::process::command_line;
-use crate::common::Failure;
 use crate::compare::program_files;
+use crate::status::Failure;
 
 pub struct Manifest {
     /// Where it is, which is where its paths start.

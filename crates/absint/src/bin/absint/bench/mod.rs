@@ -17,9 +17,11 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use self::journal::Journal;
 use self::manifest::Manifest;
 use self::process::Runner;
-use crate::common::{Common, Failure, Status, print, seconds, write_file};
+use crate::common::{Common, seconds};
 use crate::compare::progress_bar;
+use crate::output::{note, print, write_file};
 use crate::page::Reporting;
+use crate::status::{Failure, Status};
 
 /// Run an experiment: every question of a manifest under every configuration
 #[derive(clap::Args)]
@@ -78,7 +80,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         false => format!("{experiment}The results are in {}\n", folder.display()),
     })?;
     if experiment.missing() > 0 {
-        eprintln!("interrupted with {} runs to go; the same command resumes", experiment.missing());
+        note(format_args!("interrupted with {} runs to go; the same command resumes", experiment.missing()));
     }
     Ok(match experiment.missing() {
         _ if experiment.has(Judgement::Wrong) => Status::Fails,
@@ -108,10 +110,10 @@ fn complete(
     }
     let total = questions.len() * configurations.len();
     if pending.len() < total {
-        eprintln!(
+        note(format_args!(
             "{} of {total} runs are known from before; --fresh makes them again",
             total - pending.len()
-        );
+        ));
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(runner.jobs.min(total)).build();
     let pool = pool.map_err(|error| Failure::Usage(format!("cannot start the jobs: {error}")))?;

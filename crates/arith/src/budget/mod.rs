@@ -1,4 +1,4 @@
-//! Limits on effort and time for the computations of one thread.
+//! Limits on effort, time and memory for the computations of one thread.
 //!
 //! Exact arithmetic can take exponential time anywhere, so work is counted where it is done, by
 //! [`spend`], and a computation that overruns is unwound to the [`attempt`] or [`run`] that began
@@ -7,45 +7,13 @@
 //!
 //! Effort is counted in steps, not seconds, so that the same input gives the same output.
 
+mod limits;
+
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-/// Why a computation was ended early.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Stop {
-    #[error("the effort allowed was spent")]
-    Effort,
-    #[error("the time limit was reached")]
-    Timeout,
-    #[error("interrupted")]
-    Interrupted,
-}
-
-/// When to give up. The default is never.
-#[derive(Clone, Debug, Default)]
-pub struct Limits {
-    pub deadline: Option<Instant>,
-    /// Any thread may set this to stop the computation.
-    pub interrupt: Arc<AtomicBool>,
-}
-
-impl Limits {
-    /// Limits that end `timeout` from now.
-    pub fn after(timeout: Duration) -> Limits {
-        Limits { deadline: Instant::now().checked_add(timeout), ..Limits::default() }
-    }
-
-    /// Why to give up now, if there is a reason.
-    pub fn reached(&self) -> Option<Stop> {
-        if self.interrupt.load(Ordering::Relaxed) {
-            return Some(Stop::Interrupted);
-        }
-        self.deadline.filter(|&deadline| Instant::now() >= deadline).map(|_| Stop::Timeout)
-    }
-}
+pub use self::limits::{Limits, MemoryLimit, Stop};
 
 /// Once the limits are reached every [`attempt`] fails at once, and the code around them has this
 /// long to assemble what was found.
@@ -136,6 +104,8 @@ fn stop_or_resume(payload: Box<dyn std::any::Any + Send>) -> Stop {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::Ordering;
+
     use super::*;
 
     fn for_ever() {
