@@ -99,3 +99,71 @@ impl Generator {
         format!("{quantifier}(({}) {operator} ({}))", self.formula(left), self.formula(size - 1 - left))
     }
 }
+
+/// Programs with a fourth variable `z`, larger coefficients, and more ways to start.
+impl Generator {
+    fn term(&mut self) -> String {
+        let [a, b] = [(); 2].map(|()| self.pick(&["x", "y", "z", "z", "f"]));
+        let (factor, constant) = (self.pick(&[2, 3, 5, -2, -3]), self.rng.i64(-3..=4));
+        match self.rng.u8(0..9) {
+            0 | 1 => a.to_owned(),
+            2 => format!("{a} + {constant}"),
+            3 => format!("{a} - {b}"),
+            4 => format!("{factor} * {a} + {b}"),
+            5 => format!("({a} + {constant}) / {factor}"),
+            6 => format!("({a} - {b}) % {factor}"),
+            7 if self.nonlinear => format!("{a} * {b}"),
+            _ => constant.to_string(),
+        }
+    }
+
+    fn wide_comparison(&mut self) -> String {
+        format!("{} {} {}", self.term(), self.pick(&["==", "!=", "<", "<=", ">", ">="]), self.term())
+    }
+
+    fn wide_command(&mut self) -> String {
+        let (var, other) = self.pick(&[("x", "z"), ("y", "z"), ("z", "x"), ("z", "y")]);
+        match self.rng.u8(0..10) {
+            0 => format!("assume({});", self.wide_comparison()),
+            1 | 2 => format!("{var} := {}; assume({var} > -7 && {var} < 8);", self.term()),
+            3 => format!("assume({var} < {other}); {var} := {var} + {};", self.pick(&[1, 2, 5])),
+            4 => format!(
+                "assume({var} > 0); {var} := {var} - 1; {other} := {other} + {};",
+                self.pick(&[1, -2])
+            ),
+            5 => format!("assume(!({}) || {});", self.wide_comparison(), self.wide_comparison()),
+            _ => self.command(),
+        }
+    }
+
+    /// The commands of each block, with its ends. Those from location 0 are the set-up, which
+    /// chooses `x` and `y`. Any other block chooses one value at most.
+    pub fn blocks(&mut self) -> Vec<(usize, Vec<String>, usize)> {
+        let locations = self.rng.usize(1..=5);
+        let mut blocks = Vec::new();
+        for to in 1..=self.pick(&[1, 1, 2]).min(locations) {
+            let mut commands = vec![format!(
+                "x := nondet(); y := nondet(); f := 0; z := {};",
+                self.pick(&["0", "1", "x", "x - y"])
+            )];
+            if self.rng.u8(0..4) == 0 {
+                commands.push(format!("assume({});", self.wide_comparison()));
+            }
+            blocks.push((0, commands, to));
+        }
+        for from in 1..=locations {
+            for exit in 0..self.rng.usize(1..=3) {
+                let to = if exit == 0 { from % locations + 1 } else { self.rng.usize(1..=locations + 1) };
+                let mut commands: Vec<String> =
+                    (0..self.rng.usize(1..=2)).map(|_| self.wide_command()).collect();
+                if self.rng.u8(0..6) == 0 {
+                    let (var, low, high) = (self.pick(&["x", "z", "f"]), CHOICES.start(), CHOICES.end());
+                    let choice = format!("{var} := nondet(); assume({var} >= {low} && {var} <= {high});");
+                    commands.insert(self.rng.usize(..=commands.len()), choice);
+                }
+                blocks.push((from, commands, to));
+            }
+        }
+        blocks
+    }
+}

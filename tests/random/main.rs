@@ -3,6 +3,7 @@
 //! `ABSINT_SEEDS=FROM..TO` runs other seeds than the usual few.
 
 mod abstraction;
+mod commands;
 mod evidence;
 mod explicit;
 mod fixpoints;
