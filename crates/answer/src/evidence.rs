@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use absint_arith::{Linear, Set};
+use absint_arith::{Int, Linear, Set};
 use absint_logic::Id;
 
 use crate::{Bounds, Region, Step};
@@ -115,7 +115,8 @@ pub enum Reduction {
     Bypass { vertex: usize, added: Vec<Link> },
     /// No link of a strongly connected component increases the function of its vertex. The removed
     /// ones decrease it, from a value that is not negative, so a run takes them finitely often.
-    Rank { functions: BTreeMap<usize, Linear>, removed: Vec<LinkId> },
+    /// With a `modulus`, all that is said of the functions' remainders.
+    Rank { functions: BTreeMap<usize, Linear>, modulus: Option<Int>, removed: Vec<LinkId> },
     /// Replaces each vertex of a component by parts that hold every store a link leads to there.
     /// Each link is covered, from each part to each part, by added ones.
     Split { parts: BTreeMap<usize, Vec<Part>>, added: Vec<Link> },

@@ -1,5 +1,6 @@
 //! Replacing two cubes by one, where their union is a cube.
 
+use crate::tidy::distance;
 use crate::{Constraint, Cube, Int, Relation, budget};
 
 const CORNERS_TRIED: usize = 4;
@@ -10,13 +11,16 @@ const CORNERS_TRIED: usize = 4;
 /// small relaxation. It contains both by construction, and is accepted only if it has no more.
 pub(crate) fn coalesce(a: &Cube, b: &Cube) -> Option<Cube> {
     budget::spend(1);
+    let dense = a.constraints().iter().chain(b.constraints()).all(|c| c.window().is_none());
+    if dense && has_plain_gap(a, b) {
+        return None;
+    }
     if b.is_subset_of(a) {
         return Some(a.clone());
     }
     if a.is_subset_of(b) {
         return Some(b.clone());
     }
-    let dense = a.constraints().iter().chain(b.constraints()).all(|c| c.window().is_none());
     if dense && (has_missing_corner(a, b) || lies_apart(a, b) || lies_apart(b, a)) {
         return None;
     }
@@ -27,6 +31,12 @@ pub(crate) fn coalesce(a: &Cube, b: &Cube) -> Option<Cube> {
         a.constraints().iter().filter(|c| !hull.constraints().contains(c)).flat_map(Constraint::negations);
     let exact = outside_a.filter_map(|negation| hull.and([negation])).all(|piece| piece.is_subset_of(b));
     exact.then(|| hull.minimized())
+}
+
+/// Whether two parallel bounds leave a layer of points between the cubes.
+fn has_plain_gap(a: &Cube, b: &Cube) -> bool {
+    let mut violated = b.constraints().iter().filter(|c| !c.holds_at(a.witness()));
+    violated.any(|c| a.constraints().iter().filter_map(|own| distance(own, c)).any(|apart| apart > Int::ONE))
 }
 
 /// Whether a point that mixes the two witnesses is in neither cube, though it is in any candidate.

@@ -8,6 +8,8 @@ use crate::omega::find_point;
 use crate::tidy::{connected, contradict, tidy};
 use crate::{Constraint, Linear, Point, Var, budget};
 
+const FEW_FACES: usize = 8;
+
 /// A conjunction of constraints. It is never empty: operations that could empty it return `None`.
 ///
 /// It keeps one of its points, which settles most questions about it without a search.
@@ -152,13 +154,18 @@ impl Cube {
         if self.constraints().iter().all(|c| c.expr().terms().len() == 1 && c.window().is_none()) {
             return self.clone();
         }
-        let is_tight = |c: &&Constraint| {
-            c.is_inequality()
-                && c.expr().value_at(self.witness()).is_zero()
-                && !self.allows(&Constraint::positive(c.expr().clone()))
-        };
-        let equalities =
-            self.constraints().iter().filter(is_tight).map(|c| Constraint::zero(c.expr().clone()));
+        let mut touching: Vec<&Linear> =
+            self.constraints().iter().filter(|c| c.is_inequality()).map(Constraint::expr).collect();
+        touching.retain(|expr| expr.value_at(self.witness()).is_zero());
+        let strict = |&expr: &&Linear| Constraint::positive(expr.clone());
+        // Most often all can be strict together, which one search shows.
+        if touching.len() > FEW_FACES && self.and(touching.iter().map(strict)).is_some() {
+            touching.clear();
+        }
+        let equalities = touching
+            .iter()
+            .filter(|expr| !self.allows(&strict(expr)))
+            .map(|&expr| Constraint::zero(expr.clone()));
         let mut kept = self.and(equalities).expect("the witness satisfies them").constraints().to_vec();
         // The most complicated constraints get the first chance to go.
         let mut order = kept.clone();

@@ -8,6 +8,9 @@ use std::str::FromStr;
 use rug::Integer;
 use rug::ops::{DivRounding, RemRounding};
 
+/// Beyond this size, one operation takes much longer than the step that it is counted as.
+const SLOW_BITS: usize = 1 << 12;
+
 /// An exact integer. No operation overflows.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Int(Repr);
@@ -185,6 +188,9 @@ impl Int {
     #[cold]
     #[inline(never)]
     fn combine_big(&self, other: &Int, big: fn(Integer, Integer) -> Integer) -> Int {
+        if self.bits().max(other.bits()) > SLOW_BITS {
+            crate::budget::look_at_limits_soon();
+        }
         big(self.to_big(), other.to_big()).into()
     }
 }

@@ -3,8 +3,6 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
-
 use crate::tidy::connected;
 use crate::{Constraint, Cube, Linear, Set, Var};
 
@@ -71,11 +69,10 @@ impl Set {
     /// A superset without the constraints that share no chain of variables with `other`. That
     /// loses nothing about `other`'s variables.
     fn related_to(&self, other: &Set) -> Set {
-        let (_, vars) =
-            connected(self.cubes.iter().flat_map(Cube::constraints), other.vars().sorted_unstable().dedup());
+        let (_, vars) = connected(self.cubes.iter().flat_map(Cube::constraints), other.vars());
         self.cubes
             .iter()
-            .map(|cube| cube.relaxed(|c| c.expr().vars().any(|var| vars.contains(&var))))
+            .map(|cube| cube.relaxed(|c| c.expr().vars().any(|var| vars.binary_search(&var).is_ok())))
             .collect()
     }
 

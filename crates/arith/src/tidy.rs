@@ -1,8 +1,14 @@
 //! Cheap, syntactic clean-up of a conjunction. Nothing here searches.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
-use crate::{Constraint, Linear, Var, budget};
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use crate::{Constraint, Int, Linear, Var, budget};
+
+const LONG_LIST: usize = 32;
 
 /// An equivalent conjunction in which equalities are substituted and parallel bounds are merged;
 /// `None` if that shows a contradiction.
@@ -20,6 +26,11 @@ pub(crate) fn tidy(mut constraints: Vec<Constraint>) -> Option<Vec<Constraint>> 
 
 /// Solves each equality for its last variable with a unit coefficient, and substitutes that.
 fn substitute_equalities(constraints: &mut [Constraint]) {
+    // In a long list, looking for a variable that occurs only once would take most of the time.
+    let mut repeated: Option<BTreeSet<Var>> = (constraints.len() > LONG_LIST).then(|| {
+        let vars = constraints.iter().flat_map(|c| c.expr().vars()).sorted_unstable();
+        vars.tuple_windows().filter_map(|(var, next)| (var == next).then_some(var)).collect()
+    });
     for index in 0..constraints.len() {
         if !constraints[index].is_equality() {
             continue;
@@ -28,6 +39,12 @@ fn substitute_equalities(constraints: &mut [Constraint]) {
         else {
             continue;
         };
+        if let Some(repeated) = &mut repeated {
+            if !repeated.contains(&pivot) {
+                continue;
+            }
+            repeated.extend(constraints[index].expr().vars());
+        }
         budget::spend(constraints.len() / 16);
         for other in 0..constraints.len() {
             if other != index && constraints[other].expr().mentions(pivot) {
@@ -94,38 +111,53 @@ fn compare_terms(a: &Linear, b: &Linear) -> Ordering {
     a.terms().len().cmp(&b.terms().len())
 }
 
-/// The constraints that are linked to `seeds` by a chain of shared variables, and their variables.
+/// The constraints that are linked to `seeds` by a chain of shared variables, and their variables
+/// in order.
 pub(crate) fn connected<'a>(
     constraints: impl Iterator<Item = &'a Constraint> + Clone,
     seeds: impl Iterator<Item = Var>,
 ) -> (Vec<Constraint>, Vec<Var>) {
-    let mut vars: Vec<Var> = seeds.collect();
-    let touches = |c: &Constraint, vars: &[Var]| c.expr().vars().any(|var| vars.contains(&var));
+    let mut vars: Vec<Var> = seeds.sorted_unstable().dedup().collect();
+    let touches = |c: &Constraint, vars: &[Var]| c.expr().vars().any(|var| vars.binary_search(&var).is_ok());
+    let mut apart: SmallVec<[&Constraint; 16]> =
+        constraints.clone().filter(|c| c.expr().terms().len() > 1).collect();
     loop {
         let known = vars.len();
-        for constraint in constraints.clone().filter(|c| c.expr().terms().len() > 1) {
-            if touches(constraint, &vars) {
-                for var in constraint.expr().vars() {
-                    if !vars.contains(&var) {
-                        vars.push(var);
-                    }
+        apart.retain(|constraint| {
+            let is_linked = touches(constraint, &vars);
+            for var in constraint.expr().vars().filter(|_| is_linked) {
+                if let Err(index) = vars.binary_search(&var) {
+                    vars.insert(index, var);
                 }
             }
-        }
+            !is_linked
+        });
         if vars.len() == known {
             return (constraints.filter(|c| touches(c, &vars)).cloned().collect(), vars);
         }
+        // A chain that runs against the order would otherwise take a pass for each link.
+        apart.reverse();
     }
 }
 
 /// Whether two constraints bound the same direction to disjoint ranges.
 pub(crate) fn contradict(a: &Constraint, b: &Constraint) -> bool {
+    distance(a, b).is_some_and(|distance| distance.is_positive())
+}
+
+/// If two constraints bound the same direction from opposite sides, how far apart their ranges are.
+pub(crate) fn distance(a: &Constraint, b: &Constraint) -> Option<Int> {
     if a.window().is_some() || b.window().is_some() || compare_directions(a.expr(), b.expr()).is_ne() {
-        return false;
+        return None;
     }
     let (p, q) = (a.expr().constant(), b.expr().constant());
     if a.expr().leads_negative() != b.expr().leads_negative() {
-        return (p + q).is_negative();
+        return Some(-(p + q));
     }
-    (a.is_equality() && q < p) || (b.is_equality() && p < q)
+    match (a.is_equality(), b.is_equality()) {
+        (true, true) => Some((p - q).abs()),
+        (true, false) => Some(p - q),
+        (false, true) => Some(q - p),
+        (false, false) => None,
+    }
 }

@@ -198,6 +198,9 @@ pub enum Reduction {
     },
     Rank {
         functions: Vec<(usize, Text)>,
+        /// If there is one, it is the remainders of the functions that rank.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        modulus: Option<Text>,
         removed: Vec<usize>,
     },
     Split {

@@ -42,6 +42,10 @@ impl<'a> Reader<'a> {
         self.read(text, "a linear term", |text| self.sum(text, &mut |_| None))
     }
 
+    pub fn modulus(&self, text: &'a str) -> Result<Int, Error> {
+        self.read(text, "a positive number", |text| text.parse().ok().filter(Int::is_positive))
+    }
+
     pub fn variables(&self, text: &'a str) -> Result<VarSet, Error> {
         let vars = |text: &str| text.split_whitespace().map(|name| self.symbols.get(name).copied()).collect();
         self.read(text, "a list of variables", vars)

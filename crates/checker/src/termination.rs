@@ -86,7 +86,9 @@ impl<'a, 'b> Graph<'a, 'b> {
                     }
                 }
                 Reduction::Bypass { vertex, added } => self.bypass(*vertex, added)?,
-                Reduction::Rank { functions, removed } => self.rank(functions, removed)?,
+                Reduction::Rank { functions, modulus, removed } => {
+                    self.rank(functions, modulus.as_deref(), removed)?
+                }
                 Reduction::Split { parts, added } => self.split(parts, added)?,
                 Reduction::Anticipate { vertices, added } => self.anticipate(vertices, added)?,
             }
@@ -209,16 +211,34 @@ impl<'a, 'b> Graph<'a, 'b> {
         Ok(())
     }
 
-    fn rank(&mut self, functions: &'a [(usize, Text)], removed: &[usize]) -> Result<(), Error> {
+    fn rank(
+        &mut self,
+        functions: &'a [(usize, Text)],
+        modulus: Option<&'a str>,
+        removed: &[usize],
+    ) -> Result<(), Error> {
         let functions: FxHashMap<usize, &str> =
             functions.iter().map(|(vertex, text)| (*vertex, &text[..])).collect();
+        let modulus = modulus.map(|text| self.product.checker.reader.modulus(text)).transpose()?;
+        // The rank that a function's value gives, and the condition that defines it.
+        let rank_of = |value: Linear| {
+            let Some(modulus) = &modulus else { return (value, Truth(true)) };
+            let rank = &value - &Linear::from(self.product.fresh().var()).times(modulus);
+            (rank.clone(), all([non_negative((-&rank).plus(modulus - 1)), non_negative(rank)]))
+        };
         for link in self.component(&functions)? {
             let [before, after] =
                 [0, 1].map(|end| self.product.linear(link.nodes[end], functions[&link.vertices[end]]));
             let (before, after, is_ranked) = (before?, after?, removed.contains(&link.id));
-            let falls = |store: &Store| match &before - &value(&after, store) {
-                decrease if is_ranked => all([decrease.plus(-1), before.clone()].map(non_negative)),
-                decrease => non_negative(decrease),
+            let falls = |store: &Store| {
+                let ((before, first), (after, second)) = (rank_of(before), rank_of(value(&after, store)));
+                let decrease = &before - &after;
+                let falls = if is_ranked {
+                    all([decrease.plus(-1), before].map(non_negative))
+                } else {
+                    non_negative(decrease)
+                };
+                any([first.not(), second.not(), falls])
             };
             let claim = if is_ranked {
                 "decreases the ranking function from zero or more"

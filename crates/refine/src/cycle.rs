@@ -184,7 +184,7 @@ impl Reasons {
             _ => &[],
         });
         for reduction in evidence.reductions.iter().chain(of_strategies) {
-            if let Reduction::Rank { functions, .. } = reduction {
+            if let Reduction::Rank { functions, modulus: None, .. } = reduction {
                 self.rankings.extend(functions.values().filter(|own| own.as_constant().is_none()).cloned());
             }
         }

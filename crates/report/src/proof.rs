@@ -97,12 +97,16 @@ impl Proof<'_> {
         let all_links = links.iter().chain(reductions.iter().flat_map(Reduction::added));
         let node_of: BTreeMap<usize, usize> = all_links.map(|link| (link.from, link.step.from)).collect();
         let sentences = reductions.iter().filter_map(|reduction| {
-            let Reduction::Rank { functions, .. } = reduction else { return None };
+            let Reduction::Rank { functions, modulus, .. } = reduction else { return None };
             let at_nodes =
                 functions.iter().filter_map(|(vertex, function)| Some((*node_of.get(vertex)?, function)));
             let named = at_nodes.filter(|(node, _)| relevant(*node)).unique();
             let lines = by_place(named.map(|(node, function)| {
-                ((self.node_name)(product, node), Infix(self.names).linear(function))
+                let text = Infix(self.names).linear(function);
+                (
+                    (self.node_name)(product, node),
+                    modulus.iter().fold(text, |text, m| format!("({text}) mod {m}")),
+                )
             }));
             (!lines.is_empty()).then(|| {
                 format!("some steps cannot recur for ever, by the ranking function {}", lines.join("; "))

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use absint_answer::{Link, Origin, Reduction};
+use absint_answer::{Link, Origin, Reduction, Step};
 use absint_arith::Set;
 use itertools::{Itertools, iproduct};
+use rustc_hash::FxHashMap;
 
 use crate::graph::{Names, vertices};
 
@@ -103,20 +104,22 @@ impl Graph<'_> {
     }
 
     /// Joins the guards of parallel links that have the same effect, as after `if (c) {} else {}`.
-    fn merge(&mut self, mut parallel: Vec<Link>) -> Vec<Link> {
+    fn merge(&mut self, parallel: Vec<Link>) -> Vec<Link> {
+        if parallel.len() == 1 {
+            return parallel;
+        }
+        let (mut groups, mut group_of) = (Vec::<Vec<Link>>::new(), FxHashMap::default());
+        for link in &parallel {
+            let Step { transition, marks, .. } = &*link.step;
+            let effect = (marks, transition.update(), (!transition.is_exact()).then_some(link.id));
+            let index = *group_of.entry(effect).or_insert(groups.len());
+            groups.resize_with(groups.len().max(index + 1), Vec::new);
+            groups[index].push(link.clone());
+        }
         let mut merged = Vec::new();
-        while !parallel.is_empty() {
-            let model = parallel[0].clone();
+        for alike in groups {
+            let model = alike[0].clone();
             let (step, transition) = (&model.step, &model.step.transition);
-            let is_alike = |link: &mut Link| {
-                let other = &link.step.transition;
-                link.id == model.id
-                    || (link.step.marks == step.marks
-                        && other.update() == transition.update()
-                        && other.is_exact()
-                        && transition.is_exact())
-            };
-            let alike: Vec<Link> = parallel.extract_if(.., is_alike).collect();
             let guards: Set = alike.iter().map(|link| link.step.transition.guard().clone()).collect();
             if guards.cubes().len() == alike.len() {
                 merged.extend(alike);

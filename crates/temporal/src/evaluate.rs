@@ -146,21 +146,23 @@ impl<'a> Evaluator<'a> {
         valuation
     }
 
+    /// By halves, so that a long list does not have its growing region simplified for each operand.
     fn connect(&mut self, operands: &[Id], scope: Scope, is_conjunction: bool) -> Valuation {
+        if let &[only] = operands {
+            return self.evaluate(only, scope);
+        }
         let (operation, decisive): (fn(&Set, &Set) -> Set, _) =
             if is_conjunction { (Set::intersect, false) } else { (Set::union, true) };
-        let (care, settled) = (self.care(scope), Bounds::exactly(Set::truth(decisive)));
-        let mut all = self.evaluate(operands[0], scope);
-        for &operand in &operands[1..] {
-            if all.iter().zip(&care).all(|(bounds, care)| care.is_empty() || *bounds == settled) {
-                break;
-            }
-            let next = self.evaluate(operand, scope);
-            all = self.tabulate(scope, |place, care| {
-                all[place].combine(&next[place], operation).simplified_within(care)
-            });
+        let (first, second) = operands.split_at(operands.len().div_ceil(2));
+        let (first, settled) =
+            (self.connect(first, scope, is_conjunction), Bounds::exactly(Set::truth(decisive)));
+        if first.iter().zip(&self.care(scope)).all(|(bounds, care)| care.is_empty() || *bounds == settled) {
+            return first;
         }
-        all
+        let second = self.connect(second, scope, is_conjunction);
+        self.tabulate(scope, |place, care| {
+            first[place].combine(&second[place], operation).simplified_within(care)
+        })
     }
 
     fn exists(&mut self, formula: Id, world: World, path: Id, scope: Scope) -> Valuation {

@@ -64,6 +64,11 @@ pub fn spend(steps: usize) {
     }
 }
 
+/// Has the next [`spend`] look at the clock and the memory, however few steps have been counted.
+pub(crate) fn look_at_limits_soon() {
+    NEXT_CHECK.set(0);
+}
+
 /// The steps counted on this thread so far.
 pub fn spent() -> u64 {
     SPENT.get()

@@ -75,11 +75,12 @@ fn written_reduction(reduction: &Reduction, notation: &mut Notation) -> written:
         Reduction::Prune => written::Reduction::Prune,
         Reduction::Replace { removed, .. } => written::Reduction::Replace { removed: ids(removed), added },
         &Reduction::Bypass { vertex, .. } => written::Reduction::Bypass { vertex, added },
-        Reduction::Rank { functions, removed } => written::Reduction::Rank {
+        Reduction::Rank { functions, modulus, removed } => written::Reduction::Rank {
             functions: functions
                 .iter()
                 .map(|(&vertex, function)| (vertex, notation.linear(function)))
                 .collect(),
+            modulus: modulus.clone().map(|modulus| notation.linear(&modulus.into())),
             removed: ids(removed),
         },
         Reduction::Split { parts, .. } => {

@@ -102,7 +102,7 @@ impl<'a> Tails<'a> {
         links.iter().for_each(|link| {
             tracing::trace!("core {} -> {}: {:?}", link.from, link.to, link.step.transition)
         });
-        if let Some(ranking) = ranking::from_guards(links) {
+        if let Some(ranking) = ranking::from_guards(links).or_else(|| ranking::from_remainders(links)) {
             return Some(ranking.apply(links));
         }
         if core.cut_at.replace(winning.gains.len()) != Some(winning.gains.len())

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use absint_answer::{Link, LinkId, Reduction};
-use absint_arith::{Constraint, Int, Linear, Point, Var};
+use absint_arith::{Constraint, Int, Linear, Point, Var, Window};
 use absint_program::VarSet;
 use itertools::Itertools;
 
@@ -17,6 +17,8 @@ pub(super) type Functions = BTreeMap<usize, Linear>;
 /// Functions that no link increases, and the links that decrease them while they are not negative.
 pub(super) struct Ranking {
     functions: Functions,
+    /// If there is one, it is the remainders of the functions that rank.
+    modulus: Option<Int>,
     ranked: Vec<LinkId>,
 }
 
@@ -42,13 +44,16 @@ impl Ranking {
                 ranked.push(link.id);
             }
         }
-        (!ranked.is_empty()).then_some(Ranking { functions, ranked })
+        (!ranked.is_empty()).then_some(Ranking { functions, modulus: None, ranked })
     }
 
     pub fn apply(self, links: &[Link]) -> Progress {
         tracing::debug!(removed = self.ranked.len(), "ranking: {:?}", self.functions);
         let left = links.iter().filter(|link| !self.ranked.contains(&link.id)).cloned().collect();
-        Progress::Reduced(left, Reduction::Rank { functions: self.functions, removed: self.ranked })
+        Progress::Reduced(
+            left,
+            Reduction::Rank { functions: self.functions, modulus: self.modulus, removed: self.ranked },
+        )
     }
 }
 
@@ -64,8 +69,65 @@ pub(super) fn from_guards(links: &[Link]) -> Option<Ranking> {
     });
     let mut candidates =
         bounds.filter(|expr| live.values().all(|live| expr.vars().all(|var| live.contains(var)))).unique();
-    candidates
-        .find_map(|expr| Ranking::checked(links, live.keys().map(|&vertex| (vertex, expr.clone())).collect()))
+    // The link that increases one candidate is likely to increase the next, so it is asked first.
+    let mut suspect = &links[0];
+    candidates.find_map(|expr| {
+        let may_increase = |link: &&Link| {
+            link.step.transition.guard().allows(&Constraint::positive(link.step.change(&expr)))
+        };
+        if let Some(link) = [suspect].into_iter().chain(links).find(may_increase) {
+            suspect = link;
+            return None;
+        }
+        Ranking::checked(links, live.keys().map(|&vertex| (vertex, expr.clone())).collect())
+    })
+}
+
+/// A loop that steps through the remainders its guard allows is ranked by how many are left.
+pub(super) fn from_remainders(links: &[Link]) -> Option<Ranking> {
+    let live = vertices(links);
+    let candidates = links.iter().flat_map(|link| {
+        link.step.transition.guard().constraints().iter().filter_map(|constraint| {
+            let (expr, Window { modulus, highest }) = (constraint.expr(), constraint.window()?);
+            let stride = link.step.change(expr).as_constant()?.modulo(modulus);
+            Some(
+                remainders_left(expr, modulus, highest, &stride)
+                    .into_iter()
+                    .map(move |function| (function, modulus)),
+            )
+        })
+    });
+    let usable = candidates
+        .flatten()
+        .filter(|(expr, _)| live.values().all(|live| expr.vars().all(|var| live.contains(var))));
+    usable.unique().find_map(|(function, modulus)| {
+        let mut ranked = Vec::new();
+        for link in links {
+            // Taking `fall` off a remainder lowers it, unless it is less than that and wraps round.
+            let fall = (-link.step.change(&function).as_constant()?).modulo(modulus);
+            if !fall.is_zero() {
+                let wraps = Constraint::residue(function.clone(), modulus, &(fall - 1));
+                ranked.push((!link.step.transition.guard().allows(&wraps)).then_some(link.id)?);
+            }
+        }
+        let functions = live.keys().map(|&vertex| (vertex, function.clone())).collect();
+        (!ranked.is_empty()).then(|| Ranking { functions, modulus: Some(modulus.clone()), ranked })
+    })
+}
+
+/// Terms whose remainders may fall while `expr` adds `stride` and keeps its own within `0..=highest`:
+/// the distances to either end, and the number of strides to the remainders just outside.
+fn remainders_left(expr: &Linear, modulus: &Int, highest: &Int, stride: &Int) -> Vec<Linear> {
+    let common = stride.gcd(modulus);
+    let period = modulus.div_trunc(&common);
+    let outside = [expr.clone().plus(1), expr.clone().plus(-highest - 1)];
+    let inverse = stride.div_trunc(&common).inverse_modulo(&period);
+    let by_strides =
+        inverse.iter().flat_map(|inverse| outside.each_ref().map(|distance| distance.times(&-inverse)));
+    [(-expr).plus(highest + stride), expr.clone().plus(modulus - stride)]
+        .into_iter()
+        .chain(by_strides)
+        .collect()
 }
 
 pub(super) fn synthesise(links: &[Link]) -> Synthesis {

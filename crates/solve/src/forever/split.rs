@@ -104,7 +104,13 @@ impl Splitter<'_> {
         let trends = std::iter::successors(changes(&faces), changes).take(HIGHEST_TREND).flatten();
         let signs = trends
             .flat_map(|trend: Linear| [Constraint::non_negative(trend.clone()), Constraint::positive(trend)]);
+        // A stride that shares a factor with a modulus keeps to one class of that factor.
+        let classes = bounds.clone().filter_map(|(link, c)| {
+            let common = link.step.change(c.expr()).as_constant()?.gcd(&c.window()?.modulus);
+            Some(Constraint::divisible(c.expr().clone().plus(1), &common))
+        });
         let candidates = signs
+            .chain(classes)
             .chain(bounds.flat_map(|(_, c)| c.halves()))
             .flat_map(|c| c.negations().into_iter().chain([c]));
         let mut usable = candidates
