@@ -2,6 +2,7 @@
 //! and finite partial models.
 
 mod as_program;
+mod cases;
 mod graph;
 mod kripke;
 mod liveness;
@@ -12,6 +13,7 @@ mod relation;
 mod source_map;
 mod transition;
 
+pub use cases::Cases;
 pub use graph::{Block, BlockId, Builder, Command, Edge, Location, Program};
 pub use kripke::spelled_in_formulas;
 pub use liveness::{VarSet, live_variables, solve_liveness};

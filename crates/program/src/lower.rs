@@ -3,15 +3,21 @@
 use std::collections::BTreeMap;
 
 use absint_arith::{Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Set, Var, budget};
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::cases::{Cases, Factored};
 use crate::opaque::{self, Case};
 use crate::{Block, Command, Opaque, Transition, is_local, local};
 
 impl Block {
     /// Transitions whose union is the block's effect on the variables that are `kept`.
     pub fn transitions(&self, kept: impl Fn(Var) -> bool) -> Vec<Transition> {
+        self.cases(kept, usize::MAX).certain
+    }
+
+    /// Like [`Block::transitions`], but only bounds on the effect if it has more than `most` cases.
+    pub fn cases(&self, kept: impl Fn(Var) -> bool, most: usize) -> Cases {
         let mut execution = Execution::default();
         for command in &self.commands {
             match command {
@@ -19,19 +25,19 @@ impl Block {
                     let value = execution.value(expr);
                     execution.store.insert(*var, value);
                 }
-                Command::Assume(condition) => execution.assume(condition),
+                Command::Assume(condition) => execution.assume(condition, true),
             }
         }
         execution.store.retain(|var, _| kept(*var));
-        execution.finish()
+        execution.finish(most)
     }
 }
 
 /// The stores in which `condition` may be true: exactly those where it is, if it is linear.
 pub fn where_possibly_true(condition: &Expr) -> Set {
     let mut execution = Execution::default();
-    execution.assume(condition);
-    execution.finish().iter().flat_map(Transition::enabled).collect()
+    execution.assume(condition, true);
+    execution.finish(usize::MAX).certain.iter().flat_map(Transition::enabled).collect()
 }
 
 /// Constraints whose union is where `difference` compares so with zero.
@@ -149,10 +155,13 @@ impl Execution {
         }
     }
 
-    fn assume(&mut self, expr: &Expr) {
-        match expr {
-            Expr::And(operands) => operands.iter().for_each(|operand| self.assume(operand)),
-            Expr::Compare(relation, _) if *relation != Comparison::Ne => {
+    fn assume(&mut self, expr: &Expr, truth: bool) {
+        match (expr, truth) {
+            (Expr::Not(operand), _) => self.assume(operand, !truth),
+            (Expr::And(operands), true) | (Expr::Or(operands), false) => {
+                operands.iter().for_each(|operand| self.assume(operand, truth))
+            }
+            (Expr::Compare(relation, _), true) if *relation != Comparison::Ne => {
                 for constraint in self.test(expr, true) {
                     if !self.fix_arbitrary(&constraint) {
                         self.constraints.push(constraint);
@@ -160,7 +169,7 @@ impl Execution {
                 }
             }
             _ => {
-                let choice = self.condition(expr, true);
+                let choice = self.condition(expr, truth);
                 self.choices.push(choice);
             }
         }
@@ -197,10 +206,12 @@ impl Execution {
         constraints.iter().map(|c| c.with_expr(self.resolve(c.expr()))).collect()
     }
 
-    fn finish(self) -> Vec<Transition> {
+    fn finish(self, most: usize) -> Cases {
         let update: Vec<(Var, Linear)> =
             self.store.iter().map(|(var, value)| (*var, self.resolve(value))).collect();
-        let Some(guard) = Cube::new(self.resolve_all(&self.constraints)) else { return Vec::new() };
+        let Some(guard) = Cube::new(self.resolve_all(&self.constraints)) else {
+            return Cases { certain: Vec::new(), possible: None };
+        };
         let resolve_set = |set: &Set| {
             set.cubes().iter().filter_map(|cube| Cube::new(self.resolve_all(cube.constraints()))).collect()
         };
@@ -218,29 +229,10 @@ impl Execution {
             }
         }
 
-        let mut guards = Set::from(guard);
-        for choice in &choices {
-            guards = guards.intersect(
-                &choice.project(|var| is_local(var) && !shared.contains(&var) && choices_with[&var] == 1),
-            );
-        }
-        let mut paths: Vec<(Cube, Vec<Opaque>)> =
-            guards.into_iter().map(|guard| (guard, Vec::new())).collect();
-        for cases in definitions.iter().rev() {
-            let extend = |((guard, opaque), case): (&(Cube, Vec<Opaque>), &Case)| {
-                Some((
-                    guard.and(case.constraints.iter().cloned())?,
-                    opaque.iter().chain(&case.opaque).cloned().collect(),
-                ))
-            };
-            paths = iproduct!(&paths, cases).filter_map(extend).collect();
-        }
-        paths
-            .into_iter()
-            .filter_map(|(guard, opaque)| Transition::with_opaque(guard, update.clone(), opaque))
-            .flat_map(Transition::into_cases)
-            .unique()
-            .collect()
+        definitions.reverse();
+        let is_private = |var: Var| is_local(var) && !shared.contains(&var) && choices_with[&var] == 1;
+        let choices = choices.iter().map(|choice| choice.project(is_private)).collect();
+        Factored { update, guard, choices, definitions }.cases(most)
     }
 
     fn resolve_case(&self, case: &Case) -> Case {

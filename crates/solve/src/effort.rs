@@ -20,6 +20,11 @@ impl Effort {
         8 * self.steps(edges)
     }
 
+    /// How many transitions one block may be divided into.
+    pub fn block_cases(self) -> usize {
+        64 << self.0
+    }
+
     /// How many cubes a backward search expands before it is taken not to converge.
     pub(crate) fn expansions(self, vertices: usize) -> usize {
         (12 + 8 * vertices) << self.0

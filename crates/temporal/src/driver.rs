@@ -1,7 +1,7 @@
 //! Answering a question, with more effort each time until the answer is good enough.
 
 use absint_answer::{Answer, Question, Reason};
-use absint_arith::budget::{self, Limits};
+use absint_arith::budget::{self, Limits, Stop};
 use absint_logic::{Closure, Id, Node};
 use absint_program::Program;
 use absint_solve::Effort;
@@ -81,7 +81,10 @@ fn improve(
     let assumptions: Vec<Id> =
         question.assumptions.iter().map(|assumption| closure.add(assumption)).collect();
     let assumption = closure.and(assumptions);
-    let model = Model::new(program, question, &closure, assumption, options.everywhere);
+    let model_at = |effort: Effort| {
+        Model::within(effort.block_cases(), program, question, &closure, assumption, options.everywhere)
+    };
+    let mut model = model_at(Effort(0));
 
     // A predecessor may be reachable from any initial state.
     let may_sample = !options.everywhere
@@ -89,6 +92,10 @@ fn improve(
         && !closure.ids().any(|id| matches!(closure[id], Node::SomeBefore(_)));
     let mut polish_ends = None;
     for effort in Effort::levels() {
+        if model.lacks_cases && effort > Effort(0) {
+            let Ok(finer) = until(polish_ends, || model_at(effort)) else { return };
+            model = finer;
+        }
         let undecided = best.as_ref().is_some_and(|best| !best.is_decided());
         let methods = match options.method {
             Method::Auto if undecided && effort.0 > 1 && has_path_formula(&closure) => {
@@ -107,11 +114,7 @@ fn improve(
                     options.everywhere,
                 )
             };
-            let outcome = match polish_ends {
-                Some(end) => budget::attempt(u64::saturating_sub(end, budget::spent()), pass),
-                None => Ok(pass()),
-            };
-            let Ok(outcome) = outcome else { return };
+            let Ok(outcome) = until(polish_ends, pass) else { return };
             if best.as_ref().is_none_or(|best| outcome.improves_on(best)) {
                 *best = Some(outcome);
             }
@@ -136,6 +139,14 @@ fn improve(
                 polish_ends.get_or_insert(budget::spent() + POLISH);
             }
         }
+    }
+}
+
+/// Does `work`, unless the count of steps gets to `end` first.
+fn until<T>(end: Option<u64>, work: impl FnOnce() -> T) -> Result<T, Stop> {
+    match end {
+        Some(end) => budget::attempt(end.saturating_sub(budget::spent()), work),
+        None => Ok(work()),
     }
 }
 

@@ -1,12 +1,14 @@
 //! A program as a total transition system, without what cannot matter to the question.
 
+use std::iter::repeat;
 use std::sync::Arc;
 
 use absint_answer::{Bounds, May, Must, Question};
 use absint_arith::{Cube, Expr, Set, Var};
 use absint_logic::{Atom, Closure, Id, Node};
 use absint_program::{
-    BlockId, Location, Program, Transition, VarSet, live_variables, solve_liveness, where_possibly_true,
+    Block, BlockId, Cases, Location, Program, Transition, VarSet, live_variables, solve_liveness,
+    where_possibly_true,
 };
 use petgraph::visit::{Bfs, Walker};
 
@@ -17,7 +19,7 @@ pub struct Edge {
     pub to: usize,
     pub transition: Transition,
     pub block: Option<BlockId>,
-    /// False for a move that the program only may have, into a halted place.
+    /// False for a move that the program only may have: into a halted place, or by a block that has too many cases.
     pub certain: bool,
 }
 
@@ -35,6 +37,9 @@ pub struct Model<'a> {
     pub initial: Vec<(Location, Bounds)>,
     /// The stores to which `initial` has been narrowed, if it has.
     pub focus: Option<Cube>,
+    /// The most cases that a block is divided into, and whether some block has more.
+    most_cases: usize,
+    pub(crate) lacks_cases: bool,
 }
 
 pub(crate) fn place_of(location: Location, halted: bool) -> usize {
@@ -45,6 +50,18 @@ impl<'a> Model<'a> {
     /// The model for the formulas of `closure`, from the initial states that meet `assumption`.
     /// Unless `has_moves` or a formula needs them, only the initial states are worked out.
     pub fn new(
+        program: &'a Program,
+        question: &'a Question,
+        closure: &Closure,
+        assumption: Id,
+        has_moves: bool,
+    ) -> Model<'a> {
+        Model::within(usize::MAX, program, question, closure, assumption, has_moves)
+    }
+
+    /// Like [`Model::new`], with only bounds on a block that has more than `most_cases`.
+    pub(crate) fn within(
+        most_cases: usize,
         program: &'a Program,
         question: &'a Question,
         closure: &Closure,
@@ -78,6 +95,8 @@ impl<'a> Model<'a> {
             observes_termination,
             initial: Vec::new(),
             focus: None,
+            most_cases,
+            lacks_cases: false,
         };
         if has_moves {
             let reachable = Bfs::new(program.graph(), program.start()).iter(program.graph());
@@ -106,6 +125,13 @@ impl<'a> Model<'a> {
         Model { initial, focus: Some(focus), ..self.clone() }
     }
 
+    /// Transitions that cover `block`, each with whether the block certainly has it.
+    fn cases(&mut self, block: &Block, live: &VarSet) -> impl Iterator<Item = (Transition, bool)> + use<> {
+        let Cases { certain, possible } = block.cases(|var| live.contains(var), self.most_cases);
+        self.lacks_cases |= possible.is_some();
+        certain.into_iter().zip(repeat(true)).chain(possible.into_iter().flatten().zip(repeat(false)))
+    }
+
     fn add_edges(&mut self, location: Location, live: &[VarSet]) {
         let (from, halted) = (place_of(location, false), place_of(location, true));
         let halts = self.question.halts_at(self.program, location);
@@ -113,23 +139,18 @@ impl<'a> Model<'a> {
         let (mut surely_enabled, mut possibly_enabled) =
             (Set::truth(!needs_enabled), Set::truth(!needs_enabled));
         for edge in self.program.edges_from(location) {
-            for transition in edge.block.transitions(|var| live[edge.to.index()].contains(var)) {
+            for (transition, certain) in self.cases(edge.block, &live[edge.to.index()]) {
                 if !surely_enabled.is_plainly_all() {
                     let enabled = transition.enabled();
-                    surely_enabled.extend(if transition.is_exact() {
-                        enabled.clone()
-                    } else {
-                        transition.sure_preimage(&Set::all())
+                    surely_enabled.extend(match certain {
+                        true if transition.is_exact() => enabled.clone(),
+                        true => transition.sure_preimage(&Set::all()),
+                        false => Set::empty(),
                     });
                     possibly_enabled.extend(enabled);
                 }
-                self.edges.push(Edge {
-                    from,
-                    to: place_of(edge.to, false),
-                    transition,
-                    block: Some(edge.id),
-                    certain: true,
-                });
+                let (to, block) = (place_of(edge.to, false), Some(edge.id));
+                self.edges.push(Edge { from, to, transition, block, certain });
             }
         }
         let terminated =
@@ -172,15 +193,16 @@ impl<'a> Model<'a> {
         self.live = live.into_iter().map(Arc::new).collect();
     }
 
-    fn initial_states(&self) -> Vec<(Location, Bounds)> {
+    fn initial_states(&mut self) -> Vec<(Location, Bounds)> {
         if !self.program.has_set_up() {
             return vec![(self.program.start(), Bounds::exactly(Set::all()))];
         }
         let mut initial: std::collections::BTreeMap<Location, Bounds> = Default::default();
         for edge in self.program.edges_from(self.program.start()) {
-            let is_live = |var| self.live[edge.to.index()].contains(var);
+            let live = self.live[edge.to.index()].clone();
+            let is_live = |var| live.contains(var);
             let states = initial.entry(edge.to).or_default();
-            for transition in edge.block.transitions(is_live) {
+            for (transition, certain) in self.cases(edge.block, &live) {
                 let possible = transition.image(&Cube::all(), is_live);
                 let sample = || {
                     transition
@@ -188,7 +210,9 @@ impl<'a> Model<'a> {
                         .map(|sample| sample.image(&Cube::all(), is_live))
                         .unwrap_or_default()
                 };
-                states.must.0.extend(if transition.is_exact() { possible.clone() } else { sample() });
+                if certain {
+                    states.must.0.extend(if transition.is_exact() { possible.clone() } else { sample() });
+                }
                 states.may.0.extend(possible);
             }
         }

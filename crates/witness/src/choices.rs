@@ -5,6 +5,8 @@ use absint_program::{Block, Command};
 
 use crate::Start;
 
+const FEW_CASES: usize = 64;
+
 /// A run of `block` that ends with the values of `goal`. Where `store` has no value, one is chosen.
 pub(crate) fn solve(block: &Block, store: &[Option<Int>], goal: &[(Var, Int)]) -> Option<Start> {
     let attempt = |before: Vec<Int>, slots: &[Int]| {
@@ -65,8 +67,14 @@ impl Slots {
             before.iter().enumerate().map(|(index, value)| Command::Assign(Var::new(index), value.clone()));
         let whole = Block { commands: arbitrary.chain(given).chain(body).collect(), ..Block::default() };
 
-        let sample =
-            whole.transitions(|var| var.index() >= self.first).iter().find_map(|own| own.exact_sample())?;
+        // One case will do, so a few are tried before all are worked out.
+        let sample = [FEW_CASES, usize::MAX].into_iter().find_map(|most| {
+            whole
+                .cases(|var| var.index() >= self.first, most)
+                .certain
+                .iter()
+                .find_map(|own| own.exact_sample())
+        })?;
         let point = sample.apply(sample.guard().witness());
         let values: Vec<Int> =
             (0..self.first + self.count).map(|index| point.get(Var::new(index)).clone()).collect();

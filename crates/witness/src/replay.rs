@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use absint_answer::{Origin, Step};
 use absint_arith::{Constraint, Cube, Expr, Int, Linear, Point, Var, budget};
-use absint_program::{BlockId, Command, Location, Program, Transition, VarSet, is_local};
+use absint_program::{Block, BlockId, Command, Location, Program, Transition, VarSet, is_local};
 
 use crate::{Action, State, Stretch, choices};
 
@@ -180,12 +180,15 @@ impl<'a> Machine<'a> {
         if edges.iter().any(|edge| choices::solve(edge.block, &store, &[]).is_some()) {
             return Some(true);
         }
-        let may_be_taken = |transition: Transition| {
-            self.here(&transition, &Cube::all())
-                .and_then(|here| transition.between(&here, &Cube::all()))
-                .is_some()
-        };
-        (!edges.iter().flat_map(|edge| edge.block.transitions(|_| false)).any(may_be_taken)).then_some(false)
+        let mut cases = edges.iter().flat_map(|edge| {
+            // With the store's values in it, few of a block's cases are left.
+            let values = self.values.iter().enumerate();
+            let given =
+                values.map(|(index, value)| Command::Assign(Var::new(index), Expr::Const(value.clone())));
+            let commands = given.chain(edge.block.commands.iter().cloned()).collect();
+            Block { commands, ..Block::default() }.transitions(|_| false)
+        });
+        cases.next().is_none().then_some(false)
     }
 
     fn store(&self) -> Vec<Option<Int>> {
