@@ -115,7 +115,8 @@ impl Cube {
     /// Whether some point of the cube satisfies `constraint`.
     pub fn allows(&self, constraint: &Constraint) -> bool {
         constraint.holds_at(self.witness())
-            || (!self.constraints().iter().any(|own| contradict(own, constraint))
+            || (constraint.as_truth().is_none()
+                && !self.constraints().iter().any(|own| contradict(own, constraint))
                 && consistent_with(self.constraints().iter(), self.witness(), constraint))
     }
 
@@ -123,7 +124,7 @@ impl Cube {
     pub fn implies(&self, constraint: &Constraint) -> bool {
         budget::spend(1);
         constraint.holds_at(self.witness())
-            && (self.constraints().contains(constraint)
+            && (constraint.as_truth().is_some() || self.constraints().contains(constraint)
                 || !constraint.negations().iter().any(|negation| self.allows(negation)))
     }
 

@@ -60,7 +60,7 @@ pub const FAMILIES: [Family; 8] = [
         generate: states,
         tasks: &[Ctlstar, Mu, Module, Relate],
     },
-    Family { name: "operators", usual_size: 3, generate: operators, tasks: &[Formula, Minimize] },
+    Family { name: "operators", usual_size: 2, generate: operators, tasks: &[Formula, Minimize] },
     Family { name: "kB of T2", usual_size: 30, generate: kilobytes, tasks: &[Read] },
 ];
 

@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 use absint_answer::{Argument, Bounds, Marks, May, Must, Player, Region, Round};
 use absint_arith::{Cube, Set, budget};
 use absint_program::is_local;
+use itertools::Itertools;
 
 pub use self::plan::Rule;
 use crate::{Effort, Move, Problem};
@@ -94,6 +95,16 @@ impl<'a> State<'a> {
 
     fn play(&mut self) {
         let mut random = fastrand::Rng::with_seed(self.effort.0.into());
+        // Forcing a win for a player who never chooses goes one step at a time, so it is put off.
+        let chooses = |player: Player| {
+            self.game.positions.iter().any(|position| position.owner == player && position.moves.len() > 1)
+        };
+        if let Ok(chooser) = Player::BOTH.into_iter().filter(|&player| chooses(player)).exactly_one() {
+            self.record(chooser, Argument::Forced, self.forced(chooser));
+            if !self.is_settled() {
+                self.record(!chooser, Argument::Strategy, self.against(!chooser, |_| None).0);
+            }
+        }
         for guess in 0..self.effort.game_rounds() {
             let before = self.rounds.len();
             let mut has_choices = false;
