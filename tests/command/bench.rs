@@ -67,6 +67,7 @@ fn answers_are_judged() {
     assert!(run.stdout.contains("wrong: mislabelled with default: fails, but `holds` was expected"));
     assert_eq!(column(&folder, "judgement"), ["correct", "wrong", "unchecked", "error"]);
     assert_eq!(column(&folder, "timeout")[0], 60.0);
+    assert!(column(&folder, "peak_mb").iter().all(|own| (1..1000).contains(&own.as_u64().unwrap())));
     assert!(result(&folder, "totals.tex").contains("default & 2 & 1 & 0 & 0 & 0 & 1 & "));
 }
 
@@ -103,16 +104,50 @@ fn a_run_is_killed_at_its_limits() {
     }
 }
 
-#[test]
-fn an_interrupted_experiment_keeps_what_it_has() {
-    let folder = stuck("");
-    let mut bench = command(folder.path(), "bench m.toml -j 1");
+/// Interrupts the [`stuck`] experiment when its first run has been recorded.
+fn interrupt(folder: &TempDir, options: &str) {
+    let before = result(folder, "journal.jsonl");
+    let mut bench = command(folder.path(), &format!("bench m.toml -j 1 {options}"));
     let mut child = bench.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while result(&folder, "journal.jsonl").is_empty() && child.try_wait().unwrap().is_none() {
+    while result(folder, "journal.jsonl") == before && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(10));
     }
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(2));
+}
+
+#[test]
+fn an_interruption_leaves_earlier_results_as_they_are() {
+    let folder = stuck("");
+    assert_eq!(run_in(folder.path(), "bench m.toml --timeout 0.2 --report m-results.html").status, 0);
+    let files = || ["results.csv", "totals.tex", "../m-results.html"].map(|name| result(&folder, name));
+    let earlier = files();
+    interrupt(&folder, "--report m-results.html");
+    assert!(files() == earlier && earlier.iter().all(|text| !text.is_empty()));
+}
+
+#[test]
+fn a_closed_pipe_or_an_unwritable_path_leaves_whole_files() {
+    let folder = experiment(&question("a", "ends.t2", ""));
+    let (_, writer) = std::io::pipe().unwrap();
+    let mut bench = command(folder.path(), "bench m.toml");
+    bench.stdout(writer.try_clone().unwrap()).stderr(writer);
+    assert!(bench.status().unwrap().success() && bench.status().unwrap().success());
+    let (table, results) = (result(&folder, "results.csv"), folder.path().join("m-results"));
+    fs::remove_file(results.join("totals.tex")).unwrap();
+    fs::create_dir(results.join("totals.tex")).unwrap();
+    for arguments in ["bench m.toml", "bench m.toml -o ends.t2"] {
+        let run = run_in(folder.path(), arguments);
+        assert!(run.status == 3 && run.stderr.contains("cannot write"), "{}", run.transcript());
+    }
+    assert_eq!((result(&folder, "results.csv"), fs::read_dir(results).unwrap().count()), (table, 5));
+    assert_eq!(result(&folder, "../ends.t2"), ENDS);
+}
+
+#[test]
+fn an_interrupted_experiment_keeps_what_it_has() {
+    let folder = stuck("");
+    interrupt(&folder, "");
     assert_eq!(column(&folder, "question"), ["quick"]);
     assert!(result(&folder, "totals.tex").contains("% incomplete"));
     fs::remove_file(folder.path().join("pipe")).unwrap();
@@ -143,6 +178,15 @@ fn mistakes_are_found_before_any_run() {
         (good.repeat(2), 6, "two questions are named `a`"),
         (format!("timeout = -1\n{good}"), 1, "positive number"),
         (String::new(), 1, "no [[question]]"),
+        (
+            (0..1001)
+                .map(|n| {
+                    question(&n.to_string(), "ends.t2", "") + &format!("[[configuration]]\nname = '{n}'\n")
+                })
+                .collect(),
+            999 * 7 + 1,
+            "limit of 1000000 runs",
+        ),
     ] {
         let folder = experiment(&manifest);
         let run = run_in(folder.path(), "bench m.toml");

@@ -151,6 +151,46 @@ fn pointers_are_followed_where_their_target_is_known() {
 }
 
 #[test]
+fn the_size_of_an_array_has_its_effects() {
+    check(&[
+        ("int main() { int n = 1; char a[n++][n += 2]; assert(n == 4); }", "safety", true),
+        ("int f() { assert(0); return 1; } int main() { int a[f()]; }", "safety", false),
+        ("int main() { int a[2][2], *row = a[1]; row[0] = 1; }", "safety", true),
+    ]);
+}
+
+#[test]
+fn attributes_that_change_a_program_are_followed() {
+    let narrow = "typedef unsigned int u8 __attribute__ ((__mode__ (__QI__)));
+                  int main() { u8 n = 255; n++; assert(n == 0); }";
+    let calling = |declaration: &str| format!("{declaration}; int main() {{ f(0); assert(0); }}");
+    check(&[
+        (narrow, "safety", true),
+        (
+            &calling("void f(int) __attribute__((cold)) __attribute__((nothrow, __noreturn__))"),
+            "safety",
+            true,
+        ),
+        (&calling("_Noreturn void f(int)"), "safety", true),
+        (&calling("_Noreturn void g(void); void f(int)"), "safety", false),
+        (&calling("void f(int), g(void) __attribute__((noreturn))"), "safety", false),
+        (&calling("void f(void (*g)(void) __attribute__((noreturn)))"), "safety", false),
+    ]);
+}
+
+#[test]
+fn a_pointer_is_shown_by_its_target() {
+    let run = ask("int main() {\n int x = 0, *p = &x;\n p = 0;\n assert(p);\n}", "safety");
+    assert!(run.stdout.contains("p = &x") && run.stdout.contains("p = NULL"), "{}", run.transcript());
+}
+
+#[test]
+fn a_graph_numbers_the_values_within_a_step() {
+    let run = ask("int main() { int x, y; y = x++; }", "graph");
+    assert!(run.stdout.contains(r##""#1 := x\nx := x + 1\ny := #1""##), "{}", run.transcript());
+}
+
+#[test]
 fn names_follow_scopes() {
     let shadowed = "int x = 1; int f(int x) { return x; } int main() { int x = 2, y = f(3); { int y = 4; } }";
     let types = "typedef int T; typedef enum { false, true } bool; int f(int T) { T *= 2; return T; }
@@ -193,6 +233,12 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("int main() { int x, y; if (&x < &y) x = 1; }", "pointer arithmetic"),
         ("int main() { int x; x = (long)&x; }", "using a pointer as a number"),
         ("void f() {} int main() { atexit(f); }", "a pointer to a function"),
+        ("int main() { int a[2][2]; assert(a[0] == a[0]); }", "the address of a row"),
+        ("int main() { int a[2][2], *p = (int *)a; assert(p[0]); }", "the address of a row"),
+        ("int main() { int n; n = sizeof(int[n++]); }", "an assignment in this size"),
+        ("__attribute__((constructor)) void f() { assert(0); } int main() {}", "the attribute `constructor`"),
+        ("void f(int *p); int main() { int x __attribute__((cleanup(f))); }", "the attribute `cleanup`"),
+        ("typedef int big __attribute__((mode(TI))); int main() {}", "the attribute `mode`"),
         ("int main() { asert(0); }", "the nearest name is `assert`"),
         ("int main() { goto out; }", "no label `out`"),
         ("int main() { switch (0) { case 1: case 2 - 1: ; } }", "there already"),

@@ -97,6 +97,17 @@ fn source_stays_text() {
 }
 
 #[test]
+fn names_stay_text_in_the_graph_and_the_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let name = "</script><img src=x>\u{1}&lt;";
+    let program = format!("(format LCTRS) (fun |{name}| Int) (entrypoint |{name}|) (rule |{name}| |{name}|)");
+    fs::write(folder.path().join("p.ari"), program).unwrap();
+    let probe = "return [texts('#graph tspan')[0], texts('#regions td')[0], all('img, parsererror').length];";
+    let Some(found) = probed(folder.path(), "terminate p.ari", probe) else { return };
+    assert_eq!(found, json!([name.replace('\u{1}', "\\u{1}"), name, 0]));
+}
+
+#[test]
 fn a_comparison_has_a_matrix_and_plots() {
     let arguments = "compare programs/stride.t2 programs/gcd.t2 --domains interval,polyhedra";
     let probe = "return [texts('#matrix td'), all('#cactus polyline').map((line) => line.points.length),

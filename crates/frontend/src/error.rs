@@ -2,11 +2,17 @@
 
 use std::ops::Range;
 
+use absint_arith::budget;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use itertools::Itertools;
 use lalrpop_util::ParseError;
 
 use crate::Source;
+
+/// A message may quote the input. Of a longer one, this many characters are shown at each end.
+const SHOWN_AT_EACH_END: usize = 150;
+/// How much of a name is compared with another. The time for that is quadratic.
+const COMPARED_CHARACTERS: usize = 64;
 
 /// Input that cannot be read. It displays as a complete message, with the line and a caret.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -75,10 +81,14 @@ impl Mistake {
         known: impl Iterator<Item = &'a str>,
     ) -> Mistake {
         let mistake = Mistake::new(span, format!("the {owner} has no {kind} `{name}`"));
-        match known.min_by_key(|own| strsim::damerau_levenshtein(&own.to_lowercase(), &name.to_lowercase())) {
-            Some(nearest) => mistake.help(format!("the nearest name is `{nearest}`")),
+        match nearest(name, known) {
+            Some((nearest, _)) => mistake.suggesting(nearest),
             None => mistake,
         }
+    }
+
+    pub fn suggesting(self, name: &str) -> Mistake {
+        self.help(format!("the nearest name is `{name}`"))
     }
 
     /// Explains a parser's complaint. Each of `groups` names tokens that are summed up in a phrase
@@ -120,14 +130,31 @@ impl Mistake {
         let snippet = Snippet::source(&source.text)
             .path(&source.name)
             .annotation(AnnotationKind::Primary.span(self.span.clone()));
+        let message = shortened(&self.message);
         let report = Level::ERROR
-            .primary_title(&self.message)
+            .primary_title(&message)
             .element(snippet)
-            .elements(self.help.iter().map(|help| Level::HELP.message(help)));
+            .elements(self.help.iter().map(|help| Level::HELP.message(shortened(help))));
         let line = source.text[..self.span.start].matches('\n').count() + 1;
-        Error {
-            rendered: Renderer::plain().render(&[report]),
-            message: format!("line {line}: {}", self.message),
-        }
+        Error { rendered: Renderer::plain().render(&[report]), message: format!("line {line}: {message}") }
+    }
+}
+
+/// The first of the `known` names that the fewest edits make `name` of, and their number.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, usize)> {
+    let compared = |name: &str| name.chars().take(COMPARED_CHARACTERS).collect::<String>().to_lowercase();
+    let name = compared(name);
+    let with_distance = |own: &'a str| {
+        budget::spend(name.len());
+        (own, strsim::osa_distance(&compared(own), &name))
+    };
+    known.into_iter().map(with_distance).min_by_key(|own| own.1)
+}
+
+fn shortened(text: &str) -> String {
+    let mut offsets = text.char_indices().map(|own| own.0);
+    match (offsets.nth(SHOWN_AT_EACH_END), offsets.nth_back(SHOWN_AT_EACH_END)) {
+        (Some(end), Some(start)) => format!("{}…{}", &text[..end], &text[start..]),
+        _ => text.to_owned(),
     }
 }

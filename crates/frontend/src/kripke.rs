@@ -95,7 +95,6 @@ impl<'a> Reader<'a> {
     }
 
     fn line(&mut self) -> Result<(), Mistake> {
-        budget::spend(4);
         let first = self.name("`init`, `state`, `environment` or an edge")?;
         match (first.0, self.token) {
             (_, Some(arrow @ (Token::Must | Token::May))) => {
@@ -204,6 +203,7 @@ impl<'a> Reader<'a> {
         if self.token != Some(Token::Name) {
             return Err(self.expected(wanted));
         }
+        budget::spend(1);
         let text = self.lexer.slice();
         let name = (if text.starts_with('"') { &text[1..text.len() - 1] } else { text }, self.lexer.span());
         self.advance()?;

@@ -1,4 +1,4 @@
-//! Reads programs and formulas. A mistake comes back as an [`Error`] that shows where it is.
+//! Reads programs, formulas and manifests. A mistake comes back as an [`Error`] that shows where it is.
 
 mod c;
 mod error;
@@ -6,6 +6,7 @@ mod format;
 mod formula;
 mod its;
 mod kripke;
+pub mod manifest;
 mod marks;
 mod nesting;
 mod source;

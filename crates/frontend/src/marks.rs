@@ -3,6 +3,7 @@
 use absint_program::{Location, Program};
 
 use crate::formula::place_of;
+use crate::source::LineCounter;
 use crate::{Error, Source};
 
 const MARK: &str = "@environment";
@@ -11,24 +12,22 @@ const MARK: &str = "@environment";
 /// or of the comment. In C, a mark without names means the statements of its own line.
 pub fn marked_environment(source: &Source, program: &Program) -> Result<Vec<Location>, Error> {
     let text = &source.text;
-    let mut locations = Vec::new();
+    let (mut locations, mut lines) = (Vec::new(), LineCounter::new(text));
     for (at, _) in text.match_indices(MARK) {
-        let rest = text[at + MARK.len()..].lines().next().unwrap_or_default();
-        let list = rest.split("*/").next().unwrap_or_default();
-        let own_line = (text[..at].matches('\n').count() + 1).to_string();
-        let mut names: Vec<&str> = list
-            .split(|c: char| c == ',' || c == ':' || c.is_whitespace())
-            .filter(|name| !name.is_empty())
-            .collect();
-        let span = at..at + MARK.len() + list.trim_end().len();
+        let rest = &text[at + MARK.len()..];
+        if rest.starts_with(|next: char| next.is_alphanumeric() || next == '_') {
+            continue;
+        }
+        let mut ends = rest.match_indices(['\n', '*']).map(|end| end.0);
+        let end = ends.find(|&end| rest[end..].starts_with('\n') || rest[end..].starts_with("*/"));
+        let list = rest[..end.unwrap_or(rest.len())].trim_end();
+        let (span, own_line) = (at..at + MARK.len() + list.len(), lines.line_of(at).to_string());
+        let names = list.split(|c: char| c == ',' || c == ':' || c.is_whitespace());
+        let mut names: Vec<&str> = names.filter(|name| !name.is_empty()).collect();
         match (names.is_empty(), program.source_map()) {
             (true, Some(_)) => names.push(&own_line),
             (true, None) => {
-                return Err(crate::error::Mistake::new(
-                    span,
-                    "expected the names of locations after this mark",
-                )
-                .in_source(source));
+                return Err(source.error_at(span, "expected the names of locations after this mark"));
             }
             (false, _) => {}
         }

@@ -10,6 +10,9 @@ use crate::error::Mistake;
 /// Deeper input is refused. A run of `+` and `-`, of `&&` or of `||` counts as one level.
 pub const MAX_NESTING: usize = 500;
 
+/// The stack that is left for the recursions with small frames.
+const RESERVE_BYTES: usize = 1 << 20;
+
 /// A tree with its height.
 pub(crate) struct Nested<T> {
     pub tree: T,
@@ -30,7 +33,10 @@ impl<T> Nested<T> {
         if height > MAX_NESTING {
             return Err(ParseError::User { error: too_deep(span) });
         }
-        Ok(Nested { tree: build(children.into_iter().map(|child| child.tree).collect()), height })
+        // Collecting in place would keep the room of the heights, and any that was spare.
+        let mut trees = Vec::with_capacity(children.len());
+        trees.extend(children.into_iter().map(|child| child.tree));
+        Ok(Nested { tree: build(trees), height })
     }
 
     /// The tree at the height of its children, for a parent that takes them over.
@@ -51,6 +57,12 @@ impl<T> Nested<T> {
         rest.insert(0, first);
         Nested::node(span, rest, build)
     }
+}
+
+/// Runs one level of a recursion whose frames are large, on a further stack if this one is nearly
+/// full. Without optimisation, the most levels take more than the 2 MB that a thread has.
+pub(crate) fn deeper<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(RESERVE_BYTES, 4 * RESERVE_BYTES, level)
 }
 
 pub(crate) fn too_deep(span: Range<usize>) -> Mistake {

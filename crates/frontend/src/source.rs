@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
+use absint_arith::budget;
 use logos::Logos;
 
 use crate::Error;
@@ -39,13 +41,18 @@ impl Source {
             }
         }
     }
+
+    /// An error that shows the bytes `span` of the text.
+    pub fn error_at(&self, span: Range<usize>, message: impl Into<String>) -> Error {
+        Mistake::new(span, message).in_source(self)
+    }
 }
 
-/// The tokens of a text, as the parsers take them.
+/// The tokens of a text, as the parsers take them. Each is a step of the budget.
 pub(crate) fn tokens<'a, T: Logos<'a, Source = str, Extras = (), Error = ()>>(
     text: &'a str,
 ) -> impl Iterator<Item = Result<(usize, T, usize), Mistake>> {
-    T::lexer(text).spanned().map(|(token, span)| match token {
+    T::lexer(text).spanned().inspect(|_| budget::spend(1)).map(|(token, span)| match token {
         Ok(token) => Ok((span.start, token, span.end)),
         Err(()) => Err(Mistake::stray_text(text, span)),
     })

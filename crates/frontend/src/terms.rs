@@ -15,6 +15,11 @@ pub(crate) fn is_simple(expr: &Expr) -> bool {
     matches!(expr, Expr::Const(_) | Expr::Var(_))
 }
 
+/// The number of nodes.
+pub(crate) fn size(expr: &Expr) -> usize {
+    1 + expr.operands().iter().map(size).sum::<usize>()
+}
+
 pub(crate) fn negate(operand: Expr) -> Expr {
     match operand {
         Expr::Const(value) => Expr::Const(-value),

@@ -106,6 +106,13 @@ fn koat_has_the_usual_precedence() {
 }
 
 #[test]
+fn koat_has_words_for_truth() {
+    check(Format::Koat, &koat("f(x, y) -> g(x, y) :|: FALSE || x > 0 && TRUE"), |x, y, a, b| {
+        x > 0 && (a, b) == (x, y)
+    });
+}
+
+#[test]
 fn every_state_at_the_entry_is_initial() {
     for (format, text) in [
         (Format::Ari, ari("(f x^0 y) (g 0 0)")),

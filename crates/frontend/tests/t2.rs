@@ -1,7 +1,7 @@
 //! The T2 format.
 
 use absint_arith::{Infix, Int};
-use absint_frontend::{Source, parse_t2};
+use absint_frontend::{Source, marked_environment, parse_t2};
 use absint_program::{Command, Program};
 
 fn read(text: &str) -> Program {
@@ -35,6 +35,16 @@ fn hints_and_comments_may_stand_anywhere() {
     );
     assert_eq!(outline(&program), ["line 2: 7 -> end x := 1;", "line 5: end -> 0 assume(x);"]);
     assert_eq!((program.location_name(program.start()), program.variables()), ("7", &["x".to_owned()][..]));
+}
+
+#[test]
+fn a_mark_is_a_whole_word_and_ends_with_its_comment() {
+    let text = "/* @environment b */ START: a; FROM: a; TO: b; // me@environmental.example";
+    let program = read(text);
+    assert_eq!(
+        marked_environment(&Source::new("input.t2", text), &program).unwrap(),
+        [program.location("b").unwrap()]
+    );
 }
 
 #[test]

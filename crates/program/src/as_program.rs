@@ -1,6 +1,6 @@
 //! A complete model as a program, for the commands that work on programs only.
 
-use absint_arith::Expr;
+use absint_arith::{Expr, budget};
 
 use crate::{Block, Builder, Command, Modality, Model, Program, State, TERMINATED};
 
@@ -25,6 +25,7 @@ impl Model {
             .filter(|edge| !is_terminated(edge.0))
             .map(|(from, to)| (locations[from as usize], to));
         for (from, to) in self.initial().iter().map(|&state| (start, state)).chain(steps) {
+            budget::spend(1 + variables.len());
             let value = |index: usize| Expr::Const(i64::from(self.label(index).must[to as usize]).into());
             let commands =
                 variables.iter().enumerate().map(|(index, &var)| Command::Assign(var, value(index)));

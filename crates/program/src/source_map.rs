@@ -1,8 +1,8 @@
 //! How a program that was written as statements relates to its graph.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use absint_arith::Var;
+use absint_arith::{Int, Var};
 
 use crate::Location;
 
@@ -14,6 +14,10 @@ pub struct SourceMap {
     pub places: BTreeMap<String, Vec<Location>>,
     pub sites: Vec<Site>,
     pub declarations: Vec<Declared>,
+    /// The variables that hold an address, whose value means nothing to the reader of the source.
+    pub pointers: BTreeSet<Var>,
+    /// The variable at each address.
+    pub addresses: BTreeMap<Int, Var>,
 }
 
 /// A location at which a statement, or a test of a condition, is about to run.
@@ -33,8 +37,6 @@ pub struct Declared {
     pub name: String,
     /// Missing if the name is not of a variable of the graph. It still hides those that are.
     pub var: Option<Var>,
-    /// The value of a pointer means nothing to the reader of the source.
-    pub is_pointer: bool,
     /// The last declaration in scope before this one.
     pub outer: Option<usize>,
 }
@@ -48,10 +50,8 @@ impl SourceMap {
     /// The integer variables that the source can name at `site`, with those names.
     pub fn visible(&self, site: &Site) -> BTreeMap<Var, &str> {
         let mut by_name = BTreeMap::new();
-        for Declared { name, var, is_pointer, .. } in
-            self.chain(site.scope).map(|index| &self.declarations[index])
-        {
-            by_name.entry(name.as_str()).or_insert(var.filter(|_| !is_pointer));
+        for Declared { name, var, .. } in self.chain(site.scope).map(|index| &self.declarations[index]) {
+            by_name.entry(name.as_str()).or_insert(var.filter(|var| !self.pointers.contains(var)));
         }
         by_name.into_iter().filter_map(|(name, var)| Some((var?, name))).collect()
     }

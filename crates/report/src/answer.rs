@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use absint_answer::{Answer, Example, Kind, Precondition, Question, Reason, Verdict, Warning};
+use absint_arith::budget::Stop;
 use absint_arith::{Set, SmtLib};
 use absint_logic::{Atom, Formula};
 use absint_program::{Location, Program};
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 use crate::condition;
 use crate::environment::instructions;
 use crate::explain::Explanation;
+use crate::text::{assignment, row};
 
 /// An answer, with what is needed to show it. It displays as the text that the command prints.
 #[derive(Clone, Copy)]
@@ -43,14 +45,14 @@ impl Display for AnswerView<'_> {
             _ if !exact => rows.push(("not settled", "in the other initial states".to_owned())),
             _ => {}
         }
-        rows.iter().try_for_each(|(label, text)| writeln!(f, "  {label:<12} {text}"))?;
+        rows.iter().try_for_each(|(label, text)| row(f, label, text))?;
         if let Some(offers) = &self.answer.environment {
             writeln!(f, "hostile environment:")?;
             instructions(offers, self.program).iter().try_for_each(|line| writeln!(f, "  {line}"))?;
         }
         for precondition in everywhere {
             writeln!(f, "at {}", self.program.location_name(precondition.location))?;
-            self.rows(precondition).try_for_each(|(label, text)| writeln!(f, "  {label:<12} {text}"))?;
+            self.rows(precondition).try_for_each(|(label, text)| row(f, label, &text))?;
         }
         Ok(())
     }
@@ -127,8 +129,7 @@ impl AnswerView<'_> {
     }
 
     fn example(&self, Example { location, values }: &Example) -> Option<String> {
-        let values =
-            values.iter().map(|(var, value)| format!("{} = {value}", self.program.variables()[var.index()]));
+        let values = values.iter().map(|(var, value)| assignment(self.program, *var, Some(value)));
         let place =
             (self.answer.initial.len() > 1).then(|| format!("at {}", self.program.location_name(*location)));
         Some(place.into_iter().chain(values).join(", ")).filter(|text| !text.is_empty())
@@ -188,6 +189,10 @@ pub fn reason_word(reason: Reason) -> &'static str {
         Reason::Indefinite => "indefinite",
         Reason::Memory => "memory",
     }
+}
+
+pub(crate) fn stop_word(stop: Stop) -> &'static str {
+    reason_word(stop.into())
 }
 
 pub(crate) fn reason_text(reason: Reason) -> &'static str {

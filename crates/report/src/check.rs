@@ -8,6 +8,7 @@ use absint_program::Program;
 use serde_json::{Value, json};
 
 use crate::answer::property;
+use crate::text::row;
 
 /// It displays as the text that the command prints, which says what a valid certificate proves.
 pub struct CheckView<'a> {
@@ -36,7 +37,7 @@ impl Display for CheckView<'_> {
         rows.push(("precondition", if answer.exact { "exact" } else { "right, and not exact" }.to_owned()));
         rows.push(("obligations", format!("{obligations}, of which {by_z3} needed Z3")));
         writeln!(f, "{}", self.word())?;
-        rows.iter().try_for_each(|(label, text)| writeln!(f, "  {label:<12} {text}"))
+        rows.iter().try_for_each(|(label, text)| row(f, label, text))
     }
 }
 

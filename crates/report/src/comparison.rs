@@ -4,11 +4,12 @@ use std::fmt;
 use std::time::Duration;
 
 use absint_arith::budget::Stop;
-use comfy_table::{CellAlignment, Table, presets};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use crate::invariants::{printable, reason};
+use crate::answer::stop_word;
+use crate::tables::{spreadsheet, table};
+use crate::text::printable;
 
 #[derive(Clone, Debug)]
 pub struct Comparison {
@@ -87,7 +88,7 @@ impl FromIterator<Precision> for Tally {
 
 impl Run {
     pub(crate) fn status(&self) -> &'static str {
-        self.stopped.map_or(if self.was_coarsened { "coarsened" } else { "done" }, reason)
+        self.stopped.map_or(if self.was_coarsened { "coarsened" } else { "done" }, stop_word)
     }
 }
 
@@ -95,7 +96,7 @@ impl Skipped {
     fn status(&self) -> &'static str {
         match self {
             Skipped::Unreadable(_) => "error",
-            Skipped::Stopped(stop) => reason(*stop),
+            Skipped::Stopped(stop) => stop_word(*stop),
         }
     }
 }
@@ -273,35 +274,4 @@ fn detail_header() -> impl Iterator<Item = &'static str> {
 
 fn seconds(time: Duration) -> String {
     format!("{:.6}", time.as_secs_f64())
-}
-
-/// The columns after the first `names` are aligned to the right.
-pub(crate) fn table<'a>(
-    header: impl IntoIterator<Item = &'a str>,
-    names: usize,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> String {
-    let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(header.into_iter().collect_vec()).add_rows(rows);
-    table.column_iter_mut().skip(names).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-    table.trim_fmt() + "\n"
-}
-
-pub(crate) fn spreadsheet<'a>(
-    header: impl IntoIterator<Item = &'a str>,
-    rows: impl Iterator<Item = Vec<String>>,
-) -> Result<String, csv::Error> {
-    let mut bytes = Vec::new();
-    let mut writer = csv::Writer::from_writer(&mut bytes);
-    writer.write_record(header)?;
-    for row in rows {
-        // A spreadsheet would take a cell that begins so for a formula.
-        let is_formula = |cell: &str| cell.trim_start().starts_with(['=', '+', '-', '@']);
-        writer.write_record(
-            row.into_iter().map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell }),
-        )?;
-    }
-    writer.flush()?;
-    drop(writer);
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

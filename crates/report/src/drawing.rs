@@ -14,6 +14,8 @@ use layout::std_shapes::render::get_shape_size;
 use layout::std_shapes::shapes::{self, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
 
+use crate::text::printable;
+
 #[derive(Clone, Debug, Default)]
 pub struct Drawing {
     pub nodes: Vec<Node>,
@@ -72,7 +74,7 @@ impl Drawing {
         // Or it checks the whole graph after each arrow.
         graph.dag.set_validate(false);
         let mut add = |node: &Node| {
-            let shape = ShapeKind::new_box(&node.label);
+            let shape = ShapeKind::new_box(&drawable(&node.label));
             let line_width = if node.is_bold { 3 } else { 1 };
             let look = StyleAttr { line_width, rounded: 8, ..StyleAttr::simple() };
             let mut size = get_shape_size(Orientation::LeftToRight, &shape, look.font_size, false);
@@ -85,7 +87,7 @@ impl Drawing {
             let drawn = shapes::Arrow {
                 line_style: if arrow.is_dashed { LineStyleKind::Dashed } else { LineStyleKind::Normal },
                 look: StyleAttr { line_width: 1, ..StyleAttr::simple() },
-                ..shapes::Arrow::simple(&arrow.label)
+                ..shapes::Arrow::simple(&drawable(&arrow.label))
             };
             graph.add_edge(drawn, handles[arrow.from], handles[arrow.to]);
         }
@@ -136,9 +138,15 @@ impl Drawing {
     }
 }
 
+/// XML cannot hold a control character, however it is escaped, nor the last two of the basic plane.
+fn drawable(label: &str) -> String {
+    label.split('\n').map(printable).join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
 /// Graphviz reads backslashes as escapes, and `&name;` as an entity.
 fn quoted(label: &str) -> String {
-    let label = if label.contains(';') { label.replace('&', "&amp;") } else { label.to_owned() };
+    let label = drawable(label);
+    let label = if label.contains(';') { label.replace('&', "&amp;") } else { label };
     format!("\"{}\"", label.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
 
@@ -168,6 +176,15 @@ mod tests {
         let svg = awkward().svg().unwrap();
         for tag in ["i", "u", "s"] {
             assert!(svg.contains(&format!("&lt;{tag}&gt;")) && !svg.contains(&format!("<{tag}>")), "{svg}");
+        }
+    }
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        let mut drawing = awkward();
+        (drawing.nodes[0].label, drawing.arrows[0].label) = ("a\0".to_owned(), "b\x1b\u{ffff}".to_owned());
+        for text in [drawing.dot(), drawing.svg().unwrap()] {
+            assert!(text.contains("u{1b}") && !text.contains(['\0', '\x1b', '\u{ffff}']), "{text}");
         }
     }
 

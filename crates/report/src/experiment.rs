@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+pub use absint_frontend::manifest::Configuration;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::comparison::{spreadsheet, table};
-use crate::invariants::printable;
+use crate::tables::{spreadsheet, table, tabular};
+use crate::text::printable;
 
 #[derive(Clone, Debug)]
 pub struct Experiment {
@@ -25,14 +26,6 @@ pub struct Setting {
     pub memory_mb: u64,
 }
 
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Configuration {
-    pub name: String,
-    #[serde(default)]
-    pub options: Vec<String>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Question {
     pub name: String,
@@ -48,6 +41,8 @@ pub struct Run {
     pub outcome: Outcome,
     /// By the clock, for the whole process.
     pub seconds: f64,
+    /// The most resident memory, in megabytes, if it was measured.
+    pub peak_mb: Option<u64>,
     /// How many runs were allowed at once.
     pub jobs: usize,
     /// The reason for `unknown`, or the message of an error.
@@ -101,10 +96,10 @@ impl Question {
     }
 }
 
-pub(crate) const SUMMARY: [&str; 8] =
+const SUMMARY: [&str; 8] =
     ["configuration", "solved", "wrong", "unknown", "timeout", "memory", "error", "seconds"];
 
-const RECORD: [&str; 13] = [
+const RECORD: [&str; 14] = [
     "question",
     "configuration",
     "expected",
@@ -118,6 +113,7 @@ const RECORD: [&str; 13] = [
     "memory_mb",
     "version",
     "machine",
+    "peak_mb",
 ];
 
 impl Experiment {
@@ -138,8 +134,7 @@ impl Experiment {
     }
 
     pub fn json(&self) -> Value {
-        let totals = self.summary().map(|row| SUMMARY.into_iter().zip(row).collect::<Value>()).collect_vec();
-        json!({"configurations": totals, "runs": self.objects().collect_vec(), "missing": self.missing()})
+        json!({"configurations": self.totals(), "runs": self.objects().collect_vec(), "missing": self.missing()})
     }
 
     pub fn json_lines(&self) -> String {
@@ -184,8 +179,13 @@ impl Experiment {
         common.into_iter().chain(options).chain(missing).map(|line| printable(&line)).collect()
     }
 
+    /// An object for each configuration.
+    pub(crate) fn totals(&self) -> Value {
+        self.summary().map(|row| SUMMARY.into_iter().zip(row).collect::<Value>()).collect()
+    }
+
     /// A row of [`SUMMARY`] for each configuration. The time is that of the solved questions.
-    pub(crate) fn summary(&self) -> impl Iterator<Item = Vec<Value>> {
+    fn summary(&self) -> impl Iterator<Item = Vec<Value>> {
         self.configurations.iter().enumerate().map(|(index, configuration)| {
             let runs = || self.questions.iter().filter_map(move |own| Some((own, own.runs[index].as_ref()?)));
             let solved = || runs().filter(|(question, _)| question.is_solved(index));
@@ -203,7 +203,7 @@ impl Experiment {
     }
 
     /// A row of [`RECORD`] for each run.
-    fn records(&self) -> impl Iterator<Item = [Value; 13]> {
+    fn records(&self) -> impl Iterator<Item = [Value; RECORD.len()]> {
         let Setting { version, machine, timeout, memory_mb } = &self.setting;
         self.runs().map(move |(question, configuration, run)| {
             [
@@ -220,6 +220,7 @@ impl Experiment {
                 json!(memory_mb),
                 json!(version),
                 json!(machine),
+                json!(run.peak_mb),
             ]
         })
     }
@@ -260,31 +261,4 @@ fn plain(value: &Value) -> String {
 
 fn rounded(value: &Value) -> String {
     value.as_f64().filter(|_| value.is_f64()).map_or_else(|| plain(value), |seconds| format!("{seconds:.3}"))
-}
-
-fn tabular(header: Vec<&str>, rows: impl Iterator<Item = Vec<String>>) -> String {
-    let line = |cells: Vec<String>| cells.iter().map(|cell| latex_text(cell)).join(" & ") + " \\\\\n";
-    format!(
-        "\\begin{{tabular}}{{l{}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}\n",
-        "r".repeat(header.len() - 1),
-        line(header.iter().map(|&own| own.to_owned()).collect()),
-        rows.map(line).collect::<String>()
-    )
-}
-
-fn latex_text(text: &str) -> String {
-    let escape = |c: char| match c {
-        '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{c}"),
-        '\\' => "\\textbackslash{}".to_owned(),
-        '~' => "\\textasciitilde{}".to_owned(),
-        '^' => "\\textasciicircum{}".to_owned(),
-        '<' => "\\textless{}".to_owned(),
-        '>' => "\\textgreater{}".to_owned(),
-        '|' => "\\textbar{}".to_owned(),
-        // `\\` would take these two for its own arguments, and the others form ligatures.
-        '[' | '*' => format!("{{{c}}}"),
-        '-' | '`' | '\'' => format!("{{}}{c}"),
-        _ => c.to_string(),
-    };
-    printable(text).chars().map(escape).collect()
 }

@@ -1,7 +1,7 @@
 //! Programs, their prophecy forms and automata, as drawings.
 
 use absint_answer::{CounterProphecies, Derivation, Product};
-use absint_arith::{Infix, budget};
+use absint_arith::{Expr, Infix, Var, budget};
 use absint_logic::{Clause, Closure, Id, Memory, Numbering, Obligations, Tableau};
 use absint_program::{Block, Command, Program};
 use itertools::Itertools;
@@ -11,11 +11,12 @@ use crate::explain::{names_with_prophecies, place_name};
 
 /// Node `i` is location `i`.
 pub fn control_flow(program: &Program) -> Drawing {
+    let shown = &shown_names(program);
     let node = |own| Node { label: program.location_name(own).to_owned(), is_bold: own == program.start() };
     let arrows = program.edges().map(|edge| Arrow {
         from: edge.from.index(),
         to: edge.to.index(),
-        label: commands(edge.block, program).join("\n"),
+        label: commands(edge.block, program, shown).join("\n"),
         is_dashed: false,
     });
     Drawing { nodes: program.locations().map(node).collect(), arrows: arrows.collect() }
@@ -49,7 +50,7 @@ pub fn with_truth_prophecies(
     product: &Product,
 ) -> Drawing {
     let words = Words { closure: &derivation.closure, names: program.variables() };
-    let layer = &derivation.layers[layer];
+    let (layer, shown) = (&derivation.layers[layer], &shown_names(program));
     let node = |(&(place, state), clauses): (&(usize, usize), &std::sync::Arc<[Clause]>)| {
         let name = place_name(program, &derivation.closure, &layer.places[place]);
         let predictions = product.states[state].iter().map(|&id| format!("predicts {}", words.one(id)));
@@ -61,7 +62,8 @@ pub fn with_truth_prophecies(
     let arrows = product.moves.iter().map(|own| {
         let clause = &product.edges[own.from][own.clause];
         let guard = (!clause.now.is_empty()).then(|| format!("if {}", words.all(&clause.now, " && ")));
-        let commands = own.block.into_iter().flat_map(|block| commands(program.edge(block).block, program));
+        let commands =
+            own.block.into_iter().flat_map(|block| commands(program.edge(block).block, program, shown));
         let label = guard.into_iter().chain(commands).join("\n");
         Arrow { from: own.from, to: own.to, label, is_dashed: !clause.postponed.is_empty() }
     });
@@ -75,7 +77,7 @@ pub fn with_counter_prophecies(
     layer: usize,
     counters: &CounterProphecies,
 ) -> Drawing {
-    let layer = &derivation.layers[layer];
+    let (layer, shown) = (&derivation.layers[layer], &shown_names(program));
     let names = &names_with_prophecies(program, layer, counters);
     let mut places = Numbering::<usize>::default();
     layer.entries.iter().for_each(|&entry| _ = places.number(entry));
@@ -83,7 +85,8 @@ pub fn with_counter_prophecies(
     let arrows = reachable.unique().map(|own| {
         let guards = own.guards.iter().map(|guard| format!("[{}]", Infix(names).constraint(guard)));
         let count = own.counts_down.map(|counter| format!("{0} := {0} - 1", names[counter.index()]));
-        let commands = own.block.into_iter().flat_map(|block| commands(program.edge(block).block, program));
+        let commands =
+            own.block.into_iter().flat_map(|block| commands(program.edge(block).block, program, shown));
         let label = guards.chain(count).chain(commands).join("\n");
         Arrow { from: places.number(own.from), to: places.number(own.to), label, is_dashed: false }
     });
@@ -95,12 +98,27 @@ pub fn with_counter_prophecies(
     Drawing { nodes: places.values.iter().map(node).collect(), arrows }
 }
 
-fn commands<'a>(block: &'a Block, program: &'a Program) -> impl Iterator<Item = String> + 'a {
-    let infix = Infix(program.variables());
-    block.commands.iter().map(move |command| match command {
+/// The block, without the commands at its end that only forget scratch variables.
+fn commands<'a>(
+    block: &'a Block,
+    program: &'a Program,
+    names: &'a [String],
+) -> impl Iterator<Item = String> + 'a {
+    let infix = Infix(names);
+    let forgets = |command: &&Command| matches!(command, Command::Assign(var, Expr::Nondet) if program.is_scratch(*var));
+    let shown = block.commands.len() - block.commands.iter().rev().take_while(forgets).count();
+    block.commands[..shown].iter().map(move |command| match command {
         Command::Assign(var, value) => format!("{} := {}", infix.linear(&(*var).into()), infix.expr(value)),
         Command::Assume(condition) => format!("[{}]", infix.expr(condition)),
     })
+}
+
+/// The names of the variables. A scratch variable is `#1`, `#2`, …, which no source that has one can spell.
+fn shown_names(program: &Program) -> Vec<String> {
+    let mut names = program.variables().to_vec();
+    let scratch = names.iter_mut().enumerate().filter(|(index, _)| program.is_scratch(Var::new(*index)));
+    (1..).zip(scratch).for_each(|(number, (_, name))| *name = format!("#{number}"));
+    names
 }
 
 struct Words<'a> {

@@ -9,6 +9,9 @@ use absint_program::{BlockId, Command, Location, Program};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
+use crate::answer::stop_word;
+use crate::text::printable;
+
 /// A union of conjunctions.
 pub type Invariant = Vec<Vec<Constraint>>;
 
@@ -58,17 +61,6 @@ pub struct InvariantsView<'a> {
     pub verification: Option<&'a Verification>,
 }
 
-/// `text` on one line, with nothing in it that a terminal would act on.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
-}
-
-pub(crate) fn reason(stop: Stop) -> &'static str {
-    crate::reason_word(stop.into())
-}
-
 impl InvariantsView<'_> {
     pub fn json(&self) -> Value {
         let InvariantsView { program, invariants, .. } = *self;
@@ -87,7 +79,7 @@ impl InvariantsView<'_> {
             "seconds": invariants.time.as_secs_f64(),
         });
         if let Some(stop) = invariants.stopped {
-            object["reason"] = reason(stop).into();
+            object["reason"] = stop_word(stop).into();
         }
         if let Some(verification) = self.verification {
             object["verified"] = match verification {

@@ -20,6 +20,8 @@ mod model;
 mod proof;
 mod refinement;
 mod relation;
+mod tables;
+mod text;
 mod witness;
 
 pub use abstraction::{abstraction_json, model_drawing};

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::answer::{question_text, reason_text, reason_word, verdict_word, warning_about};
+use crate::text::row;
 
 /// Longer lists and larger models are cut short in the text, unless it is to be full.
 pub(crate) const MOST_SHOWN: usize = 24;
@@ -41,7 +42,6 @@ const VALUES: [(Truth, &str); 3] =
 impl Display for ModelView<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let answer = self.answer;
-        let row = |f: &mut fmt::Formatter, label: &str, text: &str| writeln!(f, "  {label:<12} {text}");
         let values = |f: &mut fmt::Formatter, values: &[(State, Truth)]| {
             VALUES.into_iter().try_for_each(|(value, label)| {
                 let states =

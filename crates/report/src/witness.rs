@@ -9,6 +9,7 @@ use absint_witness::{Action, Ending, Missing, Reason, Run, State, Stretch, Witne
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::text::assignment;
 use crate::{AnswerView, condition};
 
 /// Of a long run, the text shows this many rows at each end.
@@ -63,18 +64,13 @@ impl WitnessView<'_> {
         self.answer.program
     }
 
-    fn named<'b>(
-        &'b self,
-        values: &'b [(Var, Option<Int>)],
-    ) -> impl Iterator<Item = (&'b String, &'b Option<Int>)> {
-        let of_source = values.iter().filter(|(var, _)| !self.program().is_scratch(*var));
-        of_source.map(|(var, value)| (&self.program().variables()[var.index()], value))
+    /// The values of the variables that the source has.
+    fn named<'b>(&'b self, values: &'b [(Var, Option<Int>)]) -> impl Iterator<Item = &'b (Var, Option<Int>)> {
+        values.iter().filter(|(var, _)| !self.program().is_scratch(*var))
     }
 
     fn values<'b>(&'b self, values: &'b [(Var, Option<Int>)]) -> impl Iterator<Item = String> {
-        self.named(values).map(|(name, value)| {
-            format!("{name} = {}", value.as_ref().map_or("?".to_owned(), Int::to_string))
-        })
+        self.named(values).map(|(var, value)| assignment(self.program(), *var, value.as_ref()))
     }
 
     fn line(&self, block: BlockId) -> usize {
@@ -137,7 +133,7 @@ impl WitnessView<'_> {
     }
 
     fn stretches(&self, f: &mut Formatter<'_>, mut stretches: &[Stretch], depth: usize) -> fmt::Result {
-        let mut rows: Vec<(String, &[Stretch])> = Vec::new();
+        let mut rows: Vec<(String, Vec<&Stretch>)> = Vec::new();
         while let Some(first) = stretches.first() {
             let (label, length) = match (&first.action, repetition(stretches)) {
                 (_, Some((period, times))) => {
@@ -151,11 +147,9 @@ impl WitnessView<'_> {
                     (format!("{}, to {to}", self.lines(&[*block])), 1)
                 }
             };
-            rows.push((label, &stretches[..length]));
+            rows.push((label, stretches[..length].iter().collect()));
             stretches = &stretches[length..];
         }
-        let mut rows: Vec<(String, Vec<&Stretch>)> =
-            rows.into_iter().map(|(label, stretches)| (label, stretches.iter().collect())).collect();
         if rows.len() > 3 * ROWS_AT_EACH_END {
             let middle = ROWS_AT_EACH_END..rows.len() - ROWS_AT_EACH_END;
             let left_out = rows.drain(middle).flat_map(|row| row.1).collect_vec();
@@ -189,7 +183,10 @@ impl WitnessView<'_> {
 
     /// Numbers are strings, since a JSON reader may round a large one.
     fn values_json(&self, values: &[(Var, Option<Int>)]) -> Value {
-        self.named(values).map(|(name, value)| (name.clone(), value.as_ref().map(Int::to_string))).collect()
+        let names = self.program().variables();
+        self.named(values)
+            .map(|(var, value)| (names[var.index()].clone(), value.as_ref().map(Int::to_string)))
+            .collect()
     }
 
     fn state_json(&self, state: &State) -> Value {

@@ -32,8 +32,13 @@ const RESERVED: [&str; 18] = [
 impl SmtLib<'_> {
     pub fn symbol(self, var: Var) -> String {
         let name = name(self.0, var);
-        let simple = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.!$".contains(c));
-        if simple && !RESERVED.contains(&&*name) { name.into_owned() } else { format!("|{name}|") }
+        let simple = name.starts_with(|c: char| !c.is_ascii_digit() && c != '.')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.!$".contains(c));
+        if simple && !RESERVED.contains(&&*name) {
+            return name.into_owned();
+        }
+        // A quoted symbol cannot hold these two, and has no escapes.
+        format!("|{}|", name.replace('|', "%7C").replace('\\', "%5C"))
     }
 
     pub fn linear(self, expr: &Linear) -> String {

@@ -1,5 +1,6 @@
 //! Integer programs in C. The text is preprocessed, parsed, and lowered with every call inlined.
 
+mod attributes;
 mod lexer;
 mod listing;
 mod literal;
@@ -14,6 +15,7 @@ lalrpop_util::lalrpop_mod!(
     "/c/grammar.rs"
 );
 
+use absint_arith::budget;
 use absint_program::Program;
 use lalrpop_util::ParseError;
 
@@ -106,9 +108,13 @@ pub(crate) fn parse_c(source: &Source) -> Result<Program, Error> {
 
 fn read(listing: &Listing) -> Result<Program, Mistake> {
     let text = &listing.text;
-    let tokens = type_names::mark(lexer::tokens(text)?);
-    let items = grammar::FileParser::new().parse(tokens.iter().copied().map(Ok));
-    lower::lower(&items.map_err(|error| explain(text, &tokens, error))?, listing)
+    let (tokens, never_returning) = lexer::tokens(text)?;
+    let tokens = type_names::mark(tokens);
+    let items =
+        grammar::FileParser::new().parse(tokens.iter().inspect(|_| budget::spend(1)).copied().map(Ok));
+    let items = items.map_err(|error| explain(text, &tokens, error))?;
+    drop(tokens);
+    lower::lower(&items, listing, never_returning)
 }
 
 fn explain(

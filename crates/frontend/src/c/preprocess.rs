@@ -3,7 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use absint_arith::budget;
 
 use super::listing::{Listing, line_marker};
 use crate::{Error, Source};
@@ -13,6 +17,10 @@ const MAX_EXPANDED_BYTES: u64 = 16 << 20;
 
 /// Macros can also take for ever to expand to nothing, and an included file may have no end.
 const LIMITED_CPP: &str = r#"ulimit -t 2; ulimit -v 2000000; exec cpp "$@""#;
+
+/// How often the budget is looked at meanwhile, and about how many of its steps take as long.
+const WATCH: Duration = Duration::from_millis(20);
+const STEPS_IN_A_WATCH: usize = 100_000;
 
 macro_rules! headers {
     ($($name:literal)*) => { [$(($name, include_str!(concat!("include/", $name)))),*] };
@@ -70,7 +78,7 @@ fn run(text: &str, path: &Path) -> io::Result<Outcome> {
             fs::write(folder.path().join(name), format!("#include <{other}>\n"))?;
         }
     }
-    let mut child = Command::new("sh")
+    let child = Command::new("sh")
         .args(["-c", LIMITED_CPP, "sh"])
         .args(["-std=gnu11", "-undef", "-nostdinc", "-w", "-Wfatal-errors", "-I"])
         .arg(folder.path())
@@ -82,10 +90,7 @@ fn run(text: &str, path: &Path) -> io::Result<Outcome> {
         .stdout(Stdio::piped())
         .stderr(File::create(&messages)?)
         .spawn()?;
-    let mut output = Vec::new();
-    // Closing the pipe ends a preprocessor that has more to say.
-    child.stdout.take().expect("it is piped").take(MAX_EXPANDED_BYTES + 1).read_to_end(&mut output)?;
-    let succeeded = child.wait()?.success();
+    let (output, succeeded) = wait_for(child)?;
     Ok(if output.len() as u64 > MAX_EXPANDED_BYTES {
         Outcome::TooLarge
     } else if succeeded {
@@ -93,6 +98,25 @@ fn run(text: &str, path: &Path) -> io::Result<Outcome> {
     } else {
         Outcome::Refused(String::from_utf8_lossy(&fs::read(messages)?).into_owned())
     })
+}
+
+/// What the preprocessor prints, and whether it succeeds. If the limits of the budget are reached
+/// first, it is left to its own.
+fn wait_for(mut child: Child) -> io::Result<(Vec<u8>, bool)> {
+    let mut finish = move || {
+        let mut output = Vec::new();
+        // Closing the pipe ends a preprocessor that has more to say.
+        child.stdout.take().expect("it is piped").take(MAX_EXPANDED_BYTES + 1).read_to_end(&mut output)?;
+        Ok((output, child.wait()?.success()))
+    };
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(finish()));
+    loop {
+        match receiver.recv_timeout(WATCH) {
+            Err(RecvTimeoutError::Timeout) => budget::spend(STEPS_IN_A_WATCH),
+            ended => return ended.map_err(io::Error::other)?,
+        }
+    }
 }
 
 /// Shows the first message of the form `FILE:LINE:COLUMN: error: CAUSE` as absint's own.

@@ -1,6 +1,7 @@
 //! The parse tree of a C file. Chains are lists, so that only true nesting adds to a tree's height.
 
 use std::collections::VecDeque;
+use std::iter::Peekable;
 use std::ops::Range;
 
 use lalrpop_util::ParseError;
@@ -11,6 +12,8 @@ use crate::error::Mistake;
 use crate::nesting::too_deep;
 
 pub(crate) type Span = Range<usize>;
+/// An expression, and its extent with any parentheses around it.
+type Operand<'a> = (Span, Expression<'a>);
 type Parsed<'a, T> = Result<T, ParseError<usize, Token<'a>, Mistake>>;
 
 pub(crate) enum Item<'a> {
@@ -53,7 +56,8 @@ pub(crate) struct Declarator<'a> {
 
 pub(crate) enum Derivation<'a> {
     Pointer,
-    Array,
+    /// With its size.
+    Array(Option<Box<Expression<'a>>>),
     Function(Vec<Parameter<'a>>),
 }
 
@@ -141,7 +145,7 @@ impl<'a> Item<'a> {
     pub fn walk(&self, visit: &mut impl FnMut(&Expression<'a>)) {
         match self {
             Item::Declaration(declaration) => {
-                declaration.initialisers().iter().for_each(|own| own.walk(visit))
+                declaration.expressions().iter().for_each(|own| own.walk(visit))
             }
             Item::Function(function) => function.walk(visit),
         }
@@ -155,9 +159,12 @@ impl<'a> Function<'a> {
 }
 
 impl<'a> Declaration<'a> {
-    fn initialisers(&self) -> Vec<&Expression<'a>> {
+    /// The sizes of arrays, and the initialisers.
+    fn expressions(&self) -> Vec<&Expression<'a>> {
         match self {
-            Declaration::Names(_, names) => names.iter().flat_map(|name| &name.1).collect(),
+            Declaration::Names(_, names) => {
+                names.iter().flat_map(|(declarator, value)| declarator.sizes().chain(value)).collect()
+            }
             Declaration::StaticAssertion(_) => Vec::new(),
         }
     }
@@ -167,6 +174,12 @@ impl<'a> Declarator<'a> {
     pub fn derived(mut self, derivation: Derivation<'a>) -> Declarator<'a> {
         self.derivations.push(derivation);
         self
+    }
+
+    pub fn sizes(&self) -> impl Iterator<Item = &Expression<'a>> {
+        self.derivations
+            .iter()
+            .filter_map(|own| if let Derivation::Array(size) = own { size.as_deref() } else { None })
     }
 
     /// If it declares a function. `(void)` is an empty list.
@@ -196,6 +209,7 @@ impl Parameter<'_> {
         });
         values
             .flat_map(|own| &own.1)
+            .chain(self.declarator.sizes())
             .map(|value| value.height)
             .chain(inner.map(Parameter::height))
             .max()
@@ -223,6 +237,11 @@ impl<'a> Expression<'a> {
         Expression::new(span, Kind::Chain(operators), operands)
     }
 
+    /// Groups operands and the signs between them by precedence.
+    pub fn binary(first: Operand<'a>, rest: Vec<(&'a str, Operand<'a>)>) -> Parsed<'a, Expression<'a>> {
+        Ok(climb(first, &mut rest.into_iter().peekable(), 0)?.1)
+    }
+
     /// The name that the expression assigns to, or takes the address of.
     pub fn modified_name(&self) -> Option<&'a str> {
         let modifies =
@@ -241,6 +260,41 @@ impl<'a> Expression<'a> {
     pub fn walk(&self, visit: &mut impl FnMut(&Expression<'a>)) {
         visit(self);
         self.operands.iter().for_each(|operand| operand.walk(visit));
+    }
+}
+
+/// `first`, with as much of `rest` as is bound to it by signs of at least the precedence `lowest`.
+fn climb<'a>(
+    mut first: Operand<'a>,
+    rest: &mut Peekable<impl Iterator<Item = (&'a str, Operand<'a>)>>,
+    lowest: u8,
+) -> Parsed<'a, Operand<'a>> {
+    while let Some(level) = rest.peek().map(|next| precedence(next.0)).filter(|&level| level >= lowest) {
+        let (mut span, mut signs, mut operands) = (first.0, Vec::with_capacity(1), Vec::with_capacity(2));
+        operands.push(first.1);
+        while let Some((sign, next)) = rest.next_if(|next| precedence(next.0) == level) {
+            let (extent, operand) = climb(next, rest, level + 1)?;
+            span.end = extent.end;
+            signs.push(sign);
+            operands.push(operand);
+        }
+        first = (span.clone(), Expression::new(span, Kind::Chain(signs), operands)?);
+    }
+    Ok(first)
+}
+
+fn precedence(sign: &str) -> u8 {
+    match sign {
+        "||" => 0,
+        "&&" => 1,
+        "|" => 2,
+        "^" => 3,
+        "&" => 4,
+        "==" | "!=" => 5,
+        "<" | "<=" | ">" | ">=" => 6,
+        "<<" | ">>" => 7,
+        "+" | "-" => 8,
+        _ => 9,
     }
 }
 
@@ -277,7 +331,7 @@ impl<'a> Statement<'a> {
     /// Calls `visit` on each expression within the statement.
     pub fn walk(&self, visit: &mut impl FnMut(&Expression<'a>)) {
         let own: Vec<&Expression> = match &self.action {
-            Action::Declare(declaration) => declaration.initialisers(),
+            Action::Declare(declaration) => declaration.expressions(),
             Action::Evaluate(value) | Action::Return(value) => value.iter().collect(),
             Action::If(arms, _) => arms.iter().map(|arm| &arm.0).collect(),
             Action::Switch(value, _) => vec![value],

@@ -1,6 +1,7 @@
 //! Tells the names of types from other names, which C's grammar cannot do: `a * b;` is a
 //! declaration only if a `typedef` of `a` is in scope.
 
+use absint_arith::budget;
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Spanned, Token};
@@ -56,6 +57,7 @@ pub(crate) fn mark(mut tokens: Vec<Spanned<'_>>) -> Vec<Spanned<'_>> {
             }
             Token::Name(name) if ends_type(previous) => _ = block.parameters.insert(name, false),
             Token::Name(name) => {
+                budget::spend(outer.len());
                 let mut blocks = [&block].into_iter().chain(outer.iter().rev());
                 if blocks.find_map(|block| block.names.get(name)) == Some(&true) {
                     *token = Token::TypeName(name);

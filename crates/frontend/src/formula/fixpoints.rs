@@ -1,6 +1,10 @@
 //! Where the variable of a fixpoint may stand.
 
+use std::borrow::Cow;
+
+use absint_arith::budget;
 use absint_logic::{Atom, Direction, Formula, Unary};
+use itertools::Itertools;
 
 use super::syntax::{Kind, Syntax};
 use crate::error::Mistake;
@@ -24,12 +28,10 @@ pub(super) fn check_fixpoints(syntax: &Syntax) -> Result<(), Mistake> {
     check(syntax, false, &[])?;
     // A predecessor has no one history.
     let backward = find(syntax, &|kind| matches!(kind, Kind::Modal(_, Direction::Backward)));
-    match backward.filter(|_| {
-        find(syntax, &|kind| {
-            direction(kind) == Some(Direction::Backward) || matches!(kind, Kind::Reversed | Kind::Primed(_))
-        })
-        .is_some()
-    }) {
+    let needs_history = |kind: Kind| {
+        direction(kind) == Some(Direction::Backward) || matches!(kind, Kind::Reversed | Kind::Primed(_))
+    };
+    match backward.filter(|_| find(syntax, &needs_history).is_some()) {
         Some(modality) => Err(Mistake::new(
             modality.span.clone(),
             "a backward modality cannot share a formula with past operators, `~` or primed variables",
@@ -52,17 +54,16 @@ pub(super) fn find<'a>(syntax: &'a Syntax<'a>, test: &dyn Fn(Kind) -> bool) -> O
 fn check(syntax: &Syntax, reversed: bool, traces: &[(&str, bool)]) -> Result<(), Mistake> {
     let reversed = !matches!(syntax.kind, Kind::Quantified(_) | Kind::Modal(..))
         && reversed != matches!(syntax.kind, Kind::Reversed);
-    let mut traces = traces.to_vec();
+    let mut traces = Cow::Borrowed(traces);
     if let Kind::Fixpoint(_, name) = syntax.kind {
-        let uses = |name: &str| {
-            let mut found = Vec::new();
-            occurrences(&syntax.operands[0], name, Between { reversed, ..Between::default() }, &mut found);
-            found
-        };
+        let mut found = Vec::new();
+        occurrences(&syntax.operands[0], name, Between { reversed, ..Between::default() }, &mut found);
+        let traces = traces.to_mut();
         traces.retain(|outer| outer.0 != name);
         // A fixpoint that uses an outer variable is part of that recursion, and has to go its way.
-        let outer = traces.iter().find(|outer| !uses(outer.0).is_empty()).map(|outer| outer.1);
-        let (found, over_traces) = (uses(name), outer.is_some() || is_open(syntax));
+        let free = if traces.is_empty() { Vec::new() } else { free_names(syntax) };
+        let outer = traces.iter().find(|outer| free.contains(&outer.0)).map(|outer| outer.1);
+        let over_traces = outer.is_some() || is_open(syntax);
         let looks_ahead = outer.unwrap_or_else(|| found.iter().any(|(_, between)| between.future));
         traces.extend(over_traces.then_some((name, looks_ahead)));
         for (occurrence, between) in found {
@@ -89,12 +90,25 @@ fn check(syntax: &Syntax, reversed: bool, traces: &[(&str, bool)]) -> Result<(),
     syntax.operands.iter().try_for_each(|operand| check(operand, reversed, &traces))
 }
 
+/// The names that stand as formulas, and that no fixpoint within `syntax` binds.
+fn free_names<'a>(syntax: &Syntax<'a>) -> Vec<&'a str> {
+    budget::spend(1);
+    let inner = syntax.operands.iter().flat_map(free_names);
+    match syntax.kind {
+        Kind::Name(name) => vec![name],
+        Kind::Compare(_) => Vec::new(),
+        Kind::Fixpoint(_, bound) => inner.filter(|&name| name != bound).collect(),
+        _ => inner.unique().collect(),
+    }
+}
+
 fn occurrences<'a>(
     syntax: &'a Syntax<'a>,
     name: &str,
     mut between: Between,
     found: &mut Vec<(&'a Syntax<'a>, Between)>,
 ) {
+    budget::spend(1);
     match syntax.kind {
         Kind::Name(own) if own == name => return found.push((syntax, between)),
         Kind::Fixpoint(_, own) if own == name => return,
@@ -127,32 +141,39 @@ fn occurrences<'a>(
 }
 
 /// A past operator with a future one under it, in a path formula with a fixpoint over the future.
-pub(super) fn mixed_tenses(formula: &Formula) -> Option<&Formula> {
-    fn path_parts(formula: &Formula) -> Vec<&Formula> {
-        let inner = formula
-            .operands()
-            .iter()
-            .filter(|_| !matches!(formula, Formula::Quantified(..) | Formula::Modal(..)));
-        std::iter::once(formula).chain(inner.flat_map(path_parts)).collect()
-    }
+pub(super) fn mixed_tenses<'a>(formula: &'a Formula) -> Option<&'a Formula> {
     let goes = |part: &Formula, way: Direction| match part {
         Formula::Unary(operator, _) => operator.direction() == way,
         Formula::Binary(operator, _) => operator.direction() == way,
         Formula::Atom(Atom::Step(direction, _)) => *direction == way,
         _ => false,
     };
-    let recurs_ahead = |part: &&Formula| matches!(part, Formula::Fixpoint(_, name, body) if path_parts(body).iter().any(|inner| goes(inner, Direction::Forward) && inner.has_free(name)));
-    let looks_ahead = |part: &Formula| path_parts(part).iter().any(|inner| goes(inner, Direction::Forward));
-    let parts = path_parts(formula);
-    let here = parts
-        .iter()
-        .find(|part| goes(part, Direction::Backward) && looks_ahead(part))
-        .filter(|_| parts.iter().any(recurs_ahead));
-    let mut nested = parts
-        .iter()
-        .filter(|part| matches!(part, Formula::Quantified(..) | Formula::Modal(..)))
-        .flat_map(|part| part.operands());
-    here.copied().or_else(|| nested.find_map(mixed_tenses))
+    let ahead = |part| path_parts(part).filter(|inner| goes(inner, Direction::Forward));
+    let recurs_ahead = |part: &'a Formula| match part {
+        Formula::Fixpoint(_, name, _) => ahead(part).any(|inner| inner.has_free(name)),
+        _ => false,
+    };
+    let here =
+        path_parts(formula).find(|part| goes(part, Direction::Backward) && ahead(part).next().is_some());
+    let mut nested = path_parts(formula).filter(|part| is_quantified(part)).flat_map(Formula::operands);
+    here.filter(|_| path_parts(formula).any(recurs_ahead)).or_else(|| nested.find_map(mixed_tenses))
+}
+
+/// The formula and its parts, from left to right, down to the quantifiers and modalities.
+fn path_parts(formula: &Formula) -> impl Iterator<Item = &Formula> {
+    let mut pending = vec![formula];
+    std::iter::from_fn(move || {
+        budget::spend(1);
+        let part = pending.pop()?;
+        if !is_quantified(part) {
+            pending.extend(part.operands().iter().rev());
+        }
+        Some(part)
+    })
+}
+
+fn is_quantified(formula: &Formula) -> bool {
+    matches!(formula, Formula::Quantified(..) | Formula::Modal(..))
 }
 
 fn direction(kind: Kind) -> Option<Direction> {

@@ -4,6 +4,7 @@ use absint_arith::{Comparison, Operator};
 use absint_logic::{Binary, Direction, Extremum, Quantifier, Unary};
 use absint_program::Program;
 use logos::Logos;
+use rustc_hash::FxHashSet;
 
 use crate::error::Mistake;
 
@@ -79,19 +80,15 @@ pub(crate) enum Token<'a> {
 pub(crate) type Spanned<'a> = (usize, Token<'a>, usize);
 
 pub(crate) fn tokens<'a>(text: &'a str, program: &Program) -> Result<Vec<Spanned<'a>>, Mistake> {
-    tokens_with(text, |word| program.variable(word).is_some())
+    let variables: FxHashSet<&str> = program.variables().iter().map(String::as_str).collect();
+    tokens_with(text, |word| variables.contains(word))
 }
 
 pub(crate) fn tokens_with(text: &str, is_known: impl Fn(&str) -> bool) -> Result<Vec<Spanned<'_>>, Mistake> {
-    let lexed = Token::lexer(text).spanned().map(|(token, span)| {
-        token.map(|token| (span.start, token, span.end)).map_err(|()| Mistake::stray_text(text, span))
-    });
-    let raw: Vec<Spanned> = lexed.collect::<Result<_, _>>()?;
+    let raw = enclose_bodies(crate::source::tokens(text).collect::<Result<_, _>>()?, text.len());
+    let bound = bound_names(&raw);
+    let is_variable = |word: &str| is_known(word) || bound.contains(word);
     let mut tokens: Vec<Spanned> = Vec::new();
-    let raw = enclose_bodies(raw, text.len());
-    let is_bound =
-        |word: &str| raw.iter().any(|token| matches!(token.1, Token::Binder((_, name)) if name == word));
-    let is_variable = |word: &str| is_known(word) || is_bound(word);
     let mut rest = &raw[..];
     while let [first, tail @ ..] = rest {
         if let [
@@ -130,6 +127,12 @@ pub(crate) fn tokens_with(text: &str, is_known: impl Fn(&str) -> bool) -> Result
         rest = tail;
     }
     Ok(tokens)
+}
+
+/// The variables of the fixpoints.
+pub(crate) fn bound_names<'a>(tokens: &[Spanned<'a>]) -> FxHashSet<&'a str> {
+    let name = |token: &Spanned<'a>| if let Token::Binder((_, name)) = token.1 { Some(name) } else { None };
+    tokens.iter().filter_map(name).collect()
 }
 
 fn binder(extremum: Extremum, text: &str) -> (Extremum, &str) {

@@ -19,6 +19,7 @@ pub(crate) use self::resolve::place_of;
 pub use self::subject::Subject;
 use self::syntax::{Kind, Syntax};
 use crate::error::Mistake;
+use crate::t2::variable_of;
 use crate::{Error, Source};
 
 const OPERANDS: [&str; 10] =
@@ -109,9 +110,8 @@ pub fn parse_place(source: &Source, program: &Program) -> Result<Vec<Location>, 
 
 /// The variable that the text names.
 pub fn parse_variable(source: &Source, program: &Program) -> Result<absint_arith::Var, Error> {
-    let (name, known) = (source.text.trim(), program.variables().iter().map(String::as_str));
-    let unknown = || Mistake::unknown_name(0..source.text.len(), "variable", name, known).in_source(source);
-    program.variable(name).ok_or_else(unknown)
+    variable_of(program, source.text.trim(), 0..source.text.len())
+        .map_err(|mistake| mistake.in_source(source))
 }
 
 fn resolving<T>(

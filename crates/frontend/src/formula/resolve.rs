@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use absint_arith::{Expr, Operator, Var};
+use absint_arith::{Expr, Operator, Var, budget};
 use absint_logic::{Atom, Binary, Direction, Formula};
 use absint_program::{Location, Program};
 
@@ -10,8 +10,9 @@ use super::fixpoints::{check_fixpoints, mixed_tenses};
 use super::lexer::operators;
 use super::subject::{Subject, proposition_of, state_of};
 use super::syntax::{Kind, Syntax};
+use crate::MAX_NESTING;
 use crate::error::Mistake;
-use crate::nesting::{exactly, only};
+use crate::nesting::{deeper, exactly, only};
 use crate::t2::{number, parse_expr, variable_of};
 
 pub(crate) struct Resolver<'a> {
@@ -45,11 +46,16 @@ impl Resolver<'_> {
     }
 
     fn within(&self, syntax: &Syntax, around: Surroundings) -> Result<Formula, Mistake> {
+        budget::spend(1);
         if let Some(atom) = self.proposition(syntax, around)? {
             return Ok(Formula::Atom(atom));
         }
         let operands_in = |around| {
-            syntax.operands.iter().map(|operand| self.within(operand, around)).collect::<Result<Vec<_>, _>>()
+            syntax
+                .operands
+                .iter()
+                .map(|operand| deeper(|| self.within(operand, around)))
+                .collect::<Result<Vec<_>, _>>()
         };
         let operands = || operands_in(around);
         // A state has no direction, so reversal stops at a state formula.
@@ -165,8 +171,9 @@ impl Resolver<'_> {
     }
 
     fn term(&self, syntax: &Syntax) -> Result<Expr, Mistake> {
-        let operands =
-            || syntax.operands.iter().map(|operand| self.term(operand)).collect::<Result<Vec<_>, _>>();
+        let operands = || {
+            syntax.operands.iter().map(|operand| deeper(|| self.term(operand))).collect::<Result<Vec<_>, _>>()
+        };
         let variable = |name: &str| variable_of(self.program, name, syntax.span.clone()).map(Expr::Var);
         Ok(match syntax.kind {
             Kind::Number(digits) => number(digits),
@@ -197,7 +204,7 @@ impl Resolver<'_> {
     }
 
     fn operators_before_variable<'a>(&self, word: &'a str) -> Option<(&'a str, &'a str)> {
-        let mut splits = (1..word.len())
+        let mut splits = (1..word.len().min(MAX_NESTING))
             .map(|length| word.split_at(length))
             .take_while(|(prefix, _)| operators(prefix, 0).is_some());
         splits.find(|(_, name)| self.program.variable(name).is_some())
@@ -205,6 +212,7 @@ impl Resolver<'_> {
 }
 
 pub(crate) fn place_of(program: &Program, name: &str, span: Range<usize>) -> Result<Vec<Location>, Mistake> {
+    budget::spend(program.locations().len());
     program.place(name).ok_or_else(|| match (program.source_map(), name.parse::<usize>()) {
         (Some(_), Ok(line)) => {
             Mistake::new(span, format!("no statement of the program begins on line {line}"))

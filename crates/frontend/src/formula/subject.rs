@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use absint_arith::{Expr, Var};
+use absint_arith::{Expr, Var, budget};
 use absint_logic::Atom;
 use absint_program::{Builder, Model, Program, State, TERMINATED};
+use itertools::Itertools;
 use logos::Logos;
 
 use super::lexer::{self, Token};
@@ -55,9 +56,7 @@ pub(super) fn names_in(formula: &str) -> Vec<String> {
     let tokens = lexer::tokens_with(formula, |_| true)
         .or_else(|_| lexer::tokens_with(formula, |_| false))
         .unwrap_or_default();
-    let is_bound =
-        |name| tokens.iter().any(|token| matches!(token.1, Token::Binder((_, own)) if own == name));
-    let mut names: Vec<String> = Vec::new();
+    let (bound, mut names) = (lexer::bound_names(&tokens), Vec::new());
     for (index, &(_, token, _)) in tokens.iter().enumerate() {
         let inner = match token {
             _ if matches!(tokens[..index], [.., (_, Token::At, _), (_, Token::Open, _)]) => Vec::new(),
@@ -66,19 +65,19 @@ pub(super) fn names_in(formula: &str) -> Vec<String> {
         };
         for token in inner {
             if let Token::Name(name) | Token::Primed(name) = token
-                && !names.iter().any(|own| own == name)
-                && !is_bound(name)
+                && !bound.contains(name)
             {
-                names.push(name.to_owned());
+                names.push(name);
             }
         }
     }
-    names
+    names.into_iter().unique().map(str::to_owned).collect()
 }
 
 /// The proposition that `text` names. An abstraction's are comparisons, so spaces do not count.
 pub(super) fn proposition_of(model: &Model, text: &str, span: Range<usize>) -> Result<Atom, Mistake> {
     let (name, known) = (text.trim_matches('"'), model.propositions());
+    budget::spend(known.len());
     let squeezed = |text: &str| text.replace(char::is_whitespace, "").replace("==", "=");
     let index =
         model.proposition(name).or_else(|| known.iter().position(|own| squeezed(own) == squeezed(name)));
@@ -92,6 +91,7 @@ pub(super) fn proposition_of(model: &Model, text: &str, span: Range<usize>) -> R
 }
 
 pub(super) fn state_of(model: &Model, name: &str, span: Range<usize>) -> Result<State, Mistake> {
+    budget::spend(model.state_count());
     let known = model.states().map(|state| model.state_name(state));
     model.state(name).ok_or_else(|| Mistake::missing_from("model", span, "state", name, known))
 }

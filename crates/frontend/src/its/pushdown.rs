@@ -5,6 +5,7 @@ use absint_program::{Location, Program};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::allowance::Allowance;
 use super::system::{Step, System};
 use super::term::{Definitions, Parameters, Translator, parameters};
 use super::tree::{Tree, parse};
@@ -24,8 +25,8 @@ struct State<'a> {
     variables: Parameters<'a>,
 }
 
-#[derive(Default)]
 struct File<'a> {
+    allowance: Allowance,
     locations: FxHashSet<&'a str>,
     definitions: Definitions<'a>,
     init: Option<Function<'a>>,
@@ -34,7 +35,13 @@ struct File<'a> {
 
 pub(crate) fn read(text: &str) -> Result<Program, Mistake> {
     let items = parse(text)?;
-    let mut file = File::default();
+    let mut file = File {
+        allowance: Allowance::of(text),
+        locations: FxHashSet::default(),
+        definitions: Definitions::default(),
+        init: None,
+        next: None,
+    };
     items.iter().try_for_each(|item| file.declare(item))?;
     let (Some(init), Some(next)) = (file.init, file.next) else {
         return Err(Mistake::new(0..0, "the program does not define both `init_main` and `next_main`"));
@@ -158,7 +165,8 @@ impl<'a> File<'a> {
         after: Option<&State<'a>>,
         relation: &'a Tree<'a>,
     ) -> Result<Step, Mistake> {
-        let mut translator = Translator::new(before.variables.len(), &self.definitions);
+        self.allowance.spend(before.variables.len(), relation)?;
+        let mut translator = Translator::new(before.variables.len(), &self.definitions, &self.allowance);
         translator.has_free_variables = false;
         for (index, &(name, sort)) in before.variables.iter().enumerate() {
             translator.bind(name, Expr::Var(Var::new(index)), sort);

@@ -7,6 +7,7 @@ use absint_program::{Block, Builder, Command, Location, Program};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::allowance::Allowance;
 use super::term::{Definitions, Sort, Translator};
 use super::tree::Tree;
 use crate::error::Mistake;
@@ -49,16 +50,18 @@ pub(crate) fn program_of<'a>(
     rules: &[Rule<'a>],
     definitions: &'a Definitions<'a>,
 ) -> Result<Program, Mistake> {
-    let sides = || rules.iter().map(|rule| &rule.left).chain(rules.iter().map(|rule| &rule.right));
-    let name_of = |index: usize| {
-        let mut symbols = sides().filter_map(|side| side.arguments.get(index)?.0.symbol);
-        symbols.find(|name| name.parse::<i64>().is_err()).unwrap_or("x")
-    };
-    let variables = sides().map(|side| side.arguments.len()).max().unwrap_or(0);
-    let mut system = System::new(text, (0..variables).map(name_of));
+    let mut names: Vec<Option<&str>> = Vec::new();
+    for side in rules.iter().map(|rule| &rule.left).chain(rules.iter().map(|rule| &rule.right)) {
+        names.resize(names.len().max(side.arguments.len()), None);
+        for (name, (argument, _)) in names.iter_mut().zip(&side.arguments) {
+            *name = name.or_else(|| argument.symbol.filter(|own| own.parse::<i64>().is_err()));
+        }
+    }
+    let (mut system, allowance) =
+        (System::new(text, names.iter().map(|name| name.unwrap_or("x"))), Allowance::of(text));
     let entry = system.location(entry);
     for rule in rules {
-        let step = rule.step(Translator::new(variables, definitions))?;
+        let step = rule.step(Translator::new(names.len(), definitions, &allowance))?;
         let (from, to) = (system.location(rule.left.location), system.location(rule.right.location));
         system.add(rule.span.start, from, step, to);
     }
@@ -76,7 +79,7 @@ impl<'a> Rule<'a> {
             }
         }
         for &(name, sort) in &self.declared {
-            if !self.left.arguments.iter().any(|(argument, _)| argument.symbol == Some(name)) {
+            if !translator.is_bound(name) {
                 let value = translator.define(Expr::Nondet);
                 translator.bind(name, value, sort);
             }

@@ -5,17 +5,12 @@ use absint_program::Command;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::allowance::{Allowance, weight};
 use super::tree::Tree;
 use crate::MAX_NESTING;
 use crate::error::Mistake;
-use crate::nesting::too_deep;
-use crate::terms::{
-    add, all, any, as_constant, compare, constant, is_simple, negate, not, operate, selects, subtract, truth,
-};
-
-/// The most text that the definitions used in one rule may expand to.
-const MAX_EXPANSION: usize = 1_000_000;
-const MAX_EXPONENT: i64 = 64;
+use crate::nesting::{deeper, too_deep};
+use crate::terms::{all, any, compare, constant, is_simple, not, operate, selects, truth};
 
 /// A Boolean variable is an integer one that is true unless it is zero. A Boolean term is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +51,7 @@ pub(crate) type Definitions<'a> = FxHashMap<&'a str, (Parameters<'a>, &'a Tree<'
 /// Translates the terms of one rule. The rule's own variables are numbered after the state's.
 pub(crate) struct Translator<'a> {
     definitions: &'a Definitions<'a>,
+    pub allowance: &'a Allowance,
     scope: FxHashMap<&'a str, (Expr, Sort)>,
     /// Whether a name that nothing binds is a variable of the rule, rather than a mistake.
     pub has_free_variables: bool,
@@ -63,25 +59,32 @@ pub(crate) struct Translator<'a> {
     pub commands: Vec<Command>,
     variables: usize,
     depth: usize,
-    expanded: usize,
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(state_variables: usize, definitions: &'a Definitions<'a>) -> Translator<'a> {
+    pub fn new(
+        state_variables: usize,
+        definitions: &'a Definitions<'a>,
+        allowance: &'a Allowance,
+    ) -> Translator<'a> {
         Translator {
             definitions,
+            allowance,
             scope: FxHashMap::default(),
             has_free_variables: true,
             commands: Vec::new(),
             variables: state_variables,
             depth: 0,
-            expanded: 0,
         }
+    }
+
+    pub fn is_bound(&self, name: &str) -> bool {
+        self.scope.contains_key(name)
     }
 
     /// Whether the tree is a name that has no meaning yet.
     pub fn is_unbound(&self, tree: &Tree) -> bool {
-        tree.symbol.is_some_and(|name| !self.scope.contains_key(name) && self.literal(name).is_none())
+        tree.symbol.is_some_and(|name| !self.is_bound(name) && literal(name).is_none())
     }
 
     /// Gives `name` a meaning, and returns the one that it had.
@@ -112,14 +115,15 @@ impl<'a> Translator<'a> {
         if self.depth > MAX_NESTING {
             return Err(too_deep(tree.span.clone()));
         }
-        let (expr, sort) = match (tree.symbol, tree.head()) {
+        let (expr, sort) = deeper(|| match (tree.symbol, tree.head()) {
             (Some(name), _) => self.symbol(tree, name, wanted.unwrap_or(Sort::Int)),
             (_, Some("exists" | "let")) => self.binder(tree, wanted, positive),
             (_, Some(name)) if self.definitions.contains_key(name) => self.expand(tree, name, positive),
             (_, Some(operator)) => self.application(tree, operator, positive),
             (None, None) => Err(tree.mistake("expected an operator")),
-        }?;
+        })?;
         self.depth -= 1;
+        self.allowance.spend(weight(&expr), tree)?;
         match wanted {
             Some(Sort::Int) if sort == Sort::Bool => {
                 Err(tree.mistake("expected a number, found a condition"))
@@ -131,19 +135,8 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn literal(&self, name: &str) -> Option<(Expr, Sort)> {
-        let digits = name.strip_prefix('-').unwrap_or(name);
-        match name {
-            "true" | "false" => Some((constant((name == "true").into()), Sort::Bool)),
-            _ if digits.bytes().all(|digit| digit.is_ascii_digit()) => {
-                Some((Expr::Const(name.parse().ok()?), Sort::Int))
-            }
-            _ => None,
-        }
-    }
-
     fn symbol(&mut self, tree: &'a Tree<'a>, name: &'a str, sort: Sort) -> Translated {
-        if let Some(meaning) = self.scope.get(name).cloned().or_else(|| self.literal(name)) {
+        if let Some(meaning) = self.scope.get(name).cloned().or_else(|| literal(name)) {
             return Ok(meaning);
         }
         if self.definitions.contains_key(name) {
@@ -176,6 +169,7 @@ impl<'a> Translator<'a> {
                 values.push((name.name()?, self.shared(value), sort));
             }
         } else if positive {
+            self.allowance.spend(bindings.items.len(), tree)?;
             for (name, sort) in parameters(&bindings.items)? {
                 values.push((name, self.define(Expr::Nondet), sort));
             }
@@ -198,12 +192,6 @@ impl<'a> Translator<'a> {
         let ((parameters, body), operands) = (&self.definitions[name], tree.operands());
         if operands.len() != parameters.len() {
             return Err(tree.mistake(format!("`{name}` takes {} arguments", parameters.len())));
-        }
-        self.expanded += body.span.len();
-        if self.expanded > MAX_EXPANSION {
-            return Err(
-                tree.mistake(format!("definitions expand past the limit of {MAX_EXPANSION} characters"))
-            );
         }
         let mut scope = FxHashMap::default();
         for (&(parameter, sort), operand) in parameters.iter().zip(operands) {
@@ -233,7 +221,9 @@ impl<'a> Translator<'a> {
                 let count = Expr::Sum(each(Sort::Bool, false)?);
                 truth(operate(Operator::Rem, count, constant(2)))
             }
-            ("=" | "distinct" | "<" | "<=" | ">" | ">=", [_, _, ..]) => self.chain(operator, &operands)?,
+            ("=" | "distinct" | "<" | "<=" | ">" | ">=", [_, _, ..]) => {
+                self.chain(tree, operator, &operands)?
+            }
             ("ite", [condition, then, otherwise]) => {
                 let condition = self.term(condition, Sort::Bool)?;
                 let (values, sort) = self.of_one_sort(&[then, otherwise])?;
@@ -263,7 +253,7 @@ impl<'a> Translator<'a> {
         Ok((values, sort))
     }
 
-    fn chain(&mut self, operator: &str, operands: &[&'a Tree<'a>]) -> Result<Expr, Mistake> {
+    fn chain(&mut self, tree: &Tree, operator: &str, operands: &[&'a Tree<'a>]) -> Result<Expr, Mistake> {
         let comparison = match operator {
             "=" => Comparison::Eq,
             "distinct" => Comparison::Ne,
@@ -277,6 +267,9 @@ impl<'a> Translator<'a> {
             _ => operands.iter().map(|operand| self.term(operand, Sort::Int)).try_collect()?,
         };
         if values.len() > 2 {
+            if comparison == Comparison::Ne {
+                self.allowance.spend(values.iter().map(weight).sum::<usize>() * values.len(), tree)?;
+            }
             values = values.into_iter().map(|value| self.shared(value)).collect();
         }
         let (values, holds) = (values.into_iter(), |(a, b)| compare(a, comparison, b));
@@ -286,68 +279,27 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn arithmetic(&mut self, tree: &Tree, operator: &str, mut values: Vec<Expr>) -> Result<Expr, Mistake> {
-        let first = values.remove(0);
-        Ok(match (operator, &values[..]) {
-            ("-", []) => negate(first),
-            ("-", _) => values.into_iter().fold(first, subtract),
-            ("+", _) => values.into_iter().fold(first, add),
-            ("*", _) if values.len() >= MAX_NESTING => return Err(too_deep(tree.span.clone())),
-            ("*", _) => values.into_iter().fold(first, |a, b| self.multiply(a, b)),
-            ("abs", []) => self.absolute(first),
-            ("div", [_, ..]) => values.into_iter().fold(first, |a, b| self.divide(Operator::Div, a, b)),
-            ("mod", [divisor]) => self.divide(Operator::Rem, first, divisor.clone()),
-            ("^", [exponent]) => {
-                let Some(exponent @ 0..=MAX_EXPONENT) =
-                    as_constant(exponent).and_then(|value| value.to_i64())
-                else {
-                    return Err(tree.unsupported(&format!(
-                        "an exponent that is not a constant from 0 to {MAX_EXPONENT}"
-                    )));
-                };
-                let factors = std::iter::repeat_n(self.shared(first), exponent as usize);
-                factors.reduce(|a, b| self.multiply(a, b)).unwrap_or(constant(1))
-            }
-            _ => return Err(tree.mistake(format!("`{operator}` cannot have {} operands", values.len() + 1))),
-        })
-    }
-
-    /// Names an inner product, so that a long one does not nest.
-    fn multiply(&mut self, left: Expr, right: Expr) -> Expr {
-        let is_deep = matches!(left.operands(), [Expr::Binary(..), _]);
-        operate(Operator::Mul, if is_deep { self.define(left) } else { left }, right)
-    }
-
-    fn shared(&mut self, value: Expr) -> Expr {
+    /// The value as an expression that can be repeated.
+    pub fn shared(&mut self, value: Expr) -> Expr {
         if is_simple(&value) { value } else { self.define(value) }
     }
 
-    fn choose(&mut self, condition: Expr, values: [Expr; 2]) -> Expr {
+    /// The first of `values` where the condition is true, and elsewhere the second.
+    pub fn choose(&mut self, condition: Expr, values: [Expr; 2]) -> Expr {
         let result = self.define(Expr::Nondet);
         self.commands.push(Command::Assume(selects(&result, condition, values)));
         result
     }
+}
 
-    fn absolute(&mut self, value: Expr) -> Expr {
-        match self.shared(value) {
-            Expr::Const(value) => Expr::Const(value.abs()),
-            value => self
-                .choose(compare(value.clone(), Comparison::Lt, constant(0)), [negate(value.clone()), value]),
+fn literal(name: &str) -> Option<(Expr, Sort)> {
+    let digits = name.strip_prefix('-').unwrap_or(name);
+    match name {
+        "true" | "false" => Some((constant((name == "true").into()), Sort::Bool)),
+        _ if digits.bytes().all(|digit| digit.is_ascii_digit()) => {
+            Some((Expr::Const(name.parse().ok()?), Sort::Int))
         }
-    }
-
-    /// SMT-LIB's remainder is never negative. Where the truncating one is, both results are moved.
-    fn divide(&mut self, operator: Operator, left: Expr, right: Expr) -> Expr {
-        let (left, right) = (self.shared(left), self.shared(right));
-        let remainder = self.define(operate(Operator::Rem, left.clone(), right.clone()));
-        let is_negative = compare(remainder.clone(), Comparison::Lt, constant(0));
-        if operator == Operator::Rem {
-            let moved = add(remainder.clone(), self.absolute(right));
-            return self.choose(is_negative, [moved, remainder]);
-        }
-        let [above, below] = [Comparison::Gt, Comparison::Lt].map(|c| compare(right.clone(), c, constant(0)));
-        let correction = self.choose(is_negative, [subtract(above, below), constant(0)]);
-        subtract(operate(Operator::Div, left, right), correction)
+        _ => None,
     }
 }
 

@@ -58,7 +58,7 @@ impl<'a> Tree<'a> {
         let merges = |item: &Tree| operator.is_some() && item.head() == operator;
         let items = items.into_iter().map(|item| if merges(&item.tree) { item.unwrapped() } else { item });
         Nested::node(span.clone(), items.collect(), |trees| {
-            let mut items = VecDeque::new();
+            let mut items = VecDeque::with_capacity(trees.len());
             for mut tree in trees {
                 if !merges(&tree) {
                     items.push_back(tree);

@@ -9,7 +9,7 @@ lalrpop_util::lalrpop_mod!(
 
 use std::ops::Range;
 
-use absint_arith::{Expr, Var};
+use absint_arith::{Expr, Var, budget};
 use absint_program::{Block, Builder, Command, Location, Program};
 
 use crate::error::Mistake;
@@ -103,6 +103,7 @@ impl<'a> Reader<'a> {
 }
 
 pub(crate) fn variable_of(program: &Program, name: &str, span: Range<usize>) -> Result<Var, Mistake> {
+    budget::spend(program.variables().len());
     program.variable(name).ok_or_else(|| {
         Mistake::unknown_name(span, "variable", name, program.variables().iter().map(String::as_str))
     })

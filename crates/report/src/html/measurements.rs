@@ -1,10 +1,10 @@
 //! The page for several analyses of several inputs: tables, plots and a matrix.
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::comparison::{Comparison, FileResult, Precision, Run};
-use crate::experiment::{Experiment, Judgement, Outcome, SUMMARY};
+use crate::experiment::{Experiment, Judgement, Outcome};
 
 pub fn comparison_page(comparison: &Comparison) -> String {
     let count = comparison.domains.len();
@@ -53,7 +53,6 @@ pub fn experiment_page(experiment: &Experiment) -> String {
         let cells = question.runs.iter().enumerate().map(cell).collect_vec();
         json!({"name": question.name, "remark": question.expected.map(Outcome::word), "cells": cells})
     });
-    let total = |row: Vec<Value>| SUMMARY.into_iter().zip(row).collect::<Value>();
     let data = json!({
         "title": format!("{} configurations on {} questions", configurations.len(), questions.len()),
         "summary": experiment.conditions().join("\n"),
@@ -62,7 +61,7 @@ pub fn experiment_page(experiment: &Experiment) -> String {
         "success": "solved",
         "names": configurations.iter().map(|own| &own.name).collect_vec(),
         "rows": rows.collect_vec(),
-        "totals": experiment.summary().map(total).collect_vec(),
+        "totals": experiment.totals(),
         "matrix": indices().map(|row| indices().map(|column| only(row, column)).collect_vec()).collect_vec(),
         "meaning": "Questions that the row solves and the column does not.",
     });

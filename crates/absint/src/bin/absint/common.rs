@@ -16,7 +16,7 @@ use tracing::Level;
 
 use crate::status::Failure;
 
-const MEGABYTE: u64 = 1_000_000;
+pub const MEGABYTE: u64 = 1_000_000;
 /// Address space that is mapped but hardly used: the libraries, the stacks and the allocators' reserves.
 const RESERVED_BYTES: u64 = 300 * MEGABYTE;
 

@@ -35,6 +35,11 @@ fn html_file(text: &str) -> Result<PathBuf, &'static str> {
 }
 
 impl Reporting {
+    /// Whether the page would replace a file.
+    pub fn exists(&self) -> bool {
+        self.report.as_ref().is_some_and(|path| path.exists())
+    }
+
     pub fn write(&self, page: impl FnOnce() -> Result<String, Failure>) -> Result<(), Failure> {
         let Some(path) = &self.report else { return Ok(()) };
         let page = page()?;

@@ -7,8 +7,11 @@
 use absint_arith::{Comparison, Expr, Int, Operator, Var};
 use itertools::{Itertools, iproduct};
 
-use super::Lowering;
+use super::value::Value;
+use super::{Lowered, Lowering};
+use crate::c::syntax::Span;
 use crate::c::types::{Bounds, Integer};
+use crate::error::Mistake;
 use crate::terms::{add, all, as_constant, compare, constant, is_simple, negate, operate, subtract, truth};
 
 /// With more, a remainder is the smaller formula.
@@ -17,6 +20,8 @@ const MAX_WRAPS: i64 = 3;
 const MAX_CASES: usize = 4;
 /// A longer run of operations is cut, so that no expression nests deeply.
 const MAX_RUN: usize = 16;
+/// Of a constant. `int` does not overflow, so each product could double them.
+const MAX_BITS: usize = 1024;
 
 #[derive(Clone)]
 pub(super) struct Number {
@@ -34,6 +39,7 @@ impl Number {
     }
 
     pub fn new(expr: Expr, ty: Integer, bounds: Option<Bounds>) -> Number {
+        let bounds = bounds.filter(|(low, high)| low.bits().max(high.bits()) <= MAX_BITS);
         let bounds = as_constant(&expr).map(|value| (value.clone(), value.clone())).or(bounds);
         Number { expr, ty, bounds }
     }
@@ -44,6 +50,16 @@ impl Number {
 
     pub fn truth(condition: Expr) -> Number {
         Number::new(truth(condition), Integer::INT, Integer::BOOL.range())
+    }
+
+    pub fn within_limit(self, span: &Span) -> Lowered<Value> {
+        if as_constant(&self.expr).is_some_and(|value| value.bits() > MAX_BITS) {
+            return Err(Mistake::new(
+                span.clone(),
+                format!("this constant has more than the limit of {MAX_BITS} bits"),
+            ));
+        }
+        Ok(Value::Number(self))
     }
 
     pub fn is_within(&self, (low, high): &Bounds) -> bool {

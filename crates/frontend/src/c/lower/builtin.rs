@@ -38,12 +38,13 @@ impl Builtin {
             "__VERIFIER_error" | "reach_error" | "__assert_fail" => Builtin::Error,
             _ if has_body => return None,
             "assume" | "assume_abort_if_not" | "__builtin_assume" => Builtin::Assume,
-            "exit" | "_exit" | "_Exit" | "abort" | "__builtin_trap" => Builtin::Exit,
+            "exit" | "_exit" | "_Exit" | "quick_exit" | "abort" | "__builtin_trap" => Builtin::Exit,
             "rand" => Builtin::Random,
             "abs" => Builtin::Absolute(Integer::INT),
             "labs" | "llabs" => Builtin::Absolute(Integer::LONG),
             "__builtin_expect" => Builtin::Expect,
-            "setjmp" | "_setjmp" | "longjmp" | "fork" => Builtin::Unsupported,
+            "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" | "longjmp" | "_longjmp" | "siglongjmp"
+            | "fork" | "vfork" => Builtin::Unsupported,
             _ => return None,
         })
     }
@@ -52,9 +53,12 @@ impl Builtin {
     pub fn check_spelling(name: &str, span: &Span) -> Lowered {
         let checks =
             ["assert", "assume", "__VERIFIER_assert", "__VERIFIER_assume", "__VERIFIER_error", "reach_error"];
-        match checks.iter().find(|check| strsim::damerau_levenshtein(check, name) == 1) {
-            Some(check) => Err(Mistake::new(span.clone(), format!("`{name}` is not declared"))
-                .help(format!("the nearest name is `{check}`"))),
+        let is_near =
+            |check: &&str| check.len().abs_diff(name.len()) <= 1 && strsim::osa_distance(check, name) == 1;
+        match checks.into_iter().find(is_near) {
+            Some(check) => {
+                Err(Mistake::new(span.clone(), format!("`{name}` is not declared")).suggesting(check))
+            }
             None => Ok(()),
         }
     }

@@ -69,7 +69,7 @@ impl<'a> Lowering<'a> {
             let returns = this.body(&function.body)?;
             this.steps.paths.extend(returns);
             this.steps.exit();
-            Ok(())
+            this.check_size(&function.declarator.name.span)
         })
     }
 
@@ -82,7 +82,9 @@ impl<'a> Lowering<'a> {
                     Builtin::check_spelling(name, &function.span)?;
                 }
                 let signature = known.unwrap_or(IMPLICIT);
-                Ok((name, signature, Builtin::named(name, signature.definition.is_some())))
+                let has_body = signature.definition.is_some();
+                let ends_run = || (!has_body && self.never_returning.contains(name)).then_some(Builtin::Exit);
+                Ok((name, signature, Builtin::named(name, has_body).or_else(ends_run)))
             }
             _ => Err(complaint(Type::Function, &function.span)),
         }
@@ -103,7 +105,7 @@ impl<'a> Lowering<'a> {
         if let Some(builtin) = builtin {
             return self.builtin(builtin, name, arguments, span);
         }
-        let last_effect = arguments.iter().rposition(|own| self.any_has_effects(std::slice::from_ref(own)));
+        let last_effect = arguments.iter().rposition(|own| self.has_effects(own));
         let mut values = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
             let mut value = self.value(argument)?;
@@ -156,9 +158,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn parameter_type(&mut self, parameter: &'a Parameter<'a>) -> Lowered<Type> {
+        self.refuse_effects_in_sizes(&parameter.declarator)?;
         let (base, derivations) = (self.base_type(&parameter.specifiers)?, &parameter.declarator.derivations);
         Ok(match (derive(base, derivations), &derivations[..]) {
-            (_, [Derivation::Array, element @ ..]) => Type::Pointer(derive(base, element).as_integer()),
+            (_, [Derivation::Array(_), element @ ..]) => Type::Pointer(derive(base, element).as_integer()),
             (Type::Array { .. } | Type::Function, _) => Type::Pointer(None),
             (ty, _) => ty,
         })
@@ -172,9 +175,10 @@ impl<'a> Lowering<'a> {
         let binding = match self.cast(value, ty, span) {
             Value::Unmodelled(complaint) => Binding::Unmodelled(ty, complaint),
             value => {
-                let target = self.target_of(self.frame.modified.contains(name.text), &value);
+                let (value, target) =
+                    self.first_value(ty, value, self.frame.modified.contains(name.text), span)?;
                 let variable = self.automatic_variable(name.text, ty).0;
-                self.assign(variable, value, span)?;
+                self.steps.assign(variable.var, value);
                 Binding::Variable(variable, target)
             }
         };

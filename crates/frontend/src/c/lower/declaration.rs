@@ -4,8 +4,8 @@ use absint_arith::{Expr, Int};
 
 use super::expression::not_constant;
 use super::scope::{Binding, Frame, Variable, declared_twice};
-use super::value::{Target, Value, complaint};
-use super::{Lowered, Lowering};
+use super::value::{Target, complaint};
+use super::{Lowered, Lowering, unsupported};
 use crate::c::syntax::{Declaration, Declarator, Derivation, Expression, Name, Parameter, Specifier};
 use crate::c::types::{Integer, Type};
 use crate::error::Mistake;
@@ -17,8 +17,8 @@ const STORAGE_CLASSES: [&str; 3] = ["typedef", "extern", "static"];
 pub(super) fn derive(base: Type, derivations: &[Derivation]) -> Type {
     derivations.iter().rev().fold(base, |ty, derivation| match (derivation, ty) {
         (Derivation::Pointer, _) => Type::Pointer(ty.as_integer()),
-        (Derivation::Array, Type::Array { dimensions }) => Type::Array { dimensions: dimensions + 1 },
-        (Derivation::Array, _) => Type::Array { dimensions: 1 },
+        (Derivation::Array(_), Type::Array { dimensions }) => Type::Array { dimensions: dimensions + 1 },
+        (Derivation::Array(_), _) => Type::Array { dimensions: 1 },
         (Derivation::Function(_), _) => Type::Function,
     })
 }
@@ -36,6 +36,7 @@ impl<'a> Lowering<'a> {
         let storage = words(specifiers).map(|word| word.text).find(|word| STORAGE_CLASSES.contains(word));
         for (declarator, value) in names {
             let (Declarator { name, derivations }, value) = (declarator, value.as_ref());
+            self.evaluate_sizes(declarator)?;
             match (storage, derive(base, derivations)) {
                 (Some("typedef"), ty) => self.bind(name, Binding::Type(ty))?,
                 (_, Type::Function) => self.declare_function(base, declarator)?,
@@ -53,12 +54,29 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    /// No array is kept, so a size matters only for its effects.
+    fn evaluate_sizes(&mut self, declarator: &'a Declarator<'a>) -> Lowered {
+        self.steps.count(declarator.derivations.len());
+        if self.frame.function.is_none() || !declarator.sizes().any(|size| self.has_effects(size)) {
+            return Ok(());
+        }
+        self.step(&declarator.name.span, |this| declarator.sizes().try_for_each(|size| this.discard(size)))
+    }
+
+    pub(super) fn refuse_effects_in_sizes(&mut self, declarator: &Declarator<'a>) -> Lowered {
+        self.steps.count(declarator.derivations.len());
+        let size = declarator.sizes().find(|size| self.has_effects(size));
+        size.map_or(Ok(()), |size| Err(unsupported(&size.span, "a call or an assignment in this size")))
+    }
+
     pub(super) fn type_of(&mut self, parameter: &'a Parameter<'a>) -> Lowered<Type> {
+        self.refuse_effects_in_sizes(&parameter.declarator)?;
         Ok(derive(self.base_type(&parameter.specifiers)?, &parameter.declarator.derivations))
     }
 
     /// Declares the constants of an `enum` too. An `enum` is an `int`, as is a type that is left out.
     pub(super) fn base_type(&mut self, specifiers: &'a [Specifier<'a>]) -> Lowered<Type> {
+        self.steps.count(specifiers.len());
         let mut named = None;
         for specifier in specifiers {
             named = match specifier {
@@ -169,11 +187,13 @@ impl<'a> Lowering<'a> {
                 this.lose_track_of(&value);
                 return Ok(());
             };
-            *target = this.target_of(this.modified_anywhere.contains(name.text), &value);
-            let value = this.cast(value, variable.ty, &expression.span);
-            let value @ Expr::Const(_) = this.scalar(value)? else {
+            let is_modified = this.modified_anywhere.contains(name.text);
+            let (value @ Expr::Const(_), first_target) =
+                this.first_value(variable.ty, value, is_modified, &expression.span)?
+            else {
                 return Err(not_constant(&expression.span));
             };
+            *target = first_target;
             match this.initial.insert(variable.var, Some(value)) {
                 Some(Some(_)) => {
                     Err(Mistake::new(name.span.clone(), format!("`{}` is initialised twice", name.text)))
@@ -181,15 +201,6 @@ impl<'a> Lowering<'a> {
                 _ => Ok(()),
             }
         })
-    }
-
-    /// What a pointer with this first value is known to point to for as long as it exists.
-    pub(super) fn target_of(&mut self, is_modified: bool, value: &Value) -> Target {
-        if is_modified {
-            self.lose_track_of(value);
-            return Target::Unknown;
-        }
-        value.target()
     }
 
     pub(super) fn local(&mut self, name: &Name<'a>, ty: Type, value: Option<&'a Expression<'a>>) -> Lowered {
@@ -213,10 +224,11 @@ impl<'a> Lowering<'a> {
         };
         self.step(&name.span, |this| {
             this.bind(name, Binding::Variable(variable, Target::Unknown))?;
-            let value = this.value(expression)?;
-            let target = this.target_of(this.frame.modified.contains(name.text), &value);
+            let (value, is_modified) = (this.value(expression)?, this.frame.modified.contains(name.text));
+            let (value, target) = this.first_value(ty, value, is_modified, &expression.span)?;
             this.rebind(name.text, Binding::Variable(variable, target));
-            this.assign(variable, value, &expression.span)
+            this.steps.assign(variable.var, value);
+            Ok(())
         })
     }
 }

@@ -1,6 +1,6 @@
 //! Expressions. Operands are evaluated from left to right, which is one of the orders that C allows.
 
-use absint_arith::{Comparison, Expr, Int};
+use absint_arith::{Comparison, Expr, Int, budget};
 
 use super::arithmetic::{Number, comparison};
 use super::scope::{Binding, Variable};
@@ -91,12 +91,17 @@ impl<'a> Lowering<'a> {
     }
 
     /// Without effects, an operand may be evaluated even where C would pass over it.
-    pub(super) fn any_has_effects(&self, expressions: &[Expression<'a>]) -> bool {
-        expressions.iter().any(|expression| match expression.kind {
+    pub(super) fn has_effects(&self, expression: &Expression<'a>) -> bool {
+        budget::spend(1);
+        match expression.kind {
             Kind::Assign(_) | Kind::Postfix(_) | Kind::Prefix("++" | "--") => true,
             Kind::Call => !self.only_chooses(expression),
             _ => self.any_has_effects(&expression.operands),
-        })
+        }
+    }
+
+    fn any_has_effects(&self, expressions: &[Expression<'a>]) -> bool {
+        expressions.iter().any(|expression| self.has_effects(expression))
     }
 
     fn named_value(&mut self, name: &str, expression: &'a Expression<'a>) -> Lowered<Value> {
@@ -136,7 +141,9 @@ impl<'a> Lowering<'a> {
                 self.dereference(array, span)
             }
             Kind::Member => match self.nested(span, |this| this.object(&operands[0]))? {
-                Object::Unmodelled(..) => Ok(Object::Unmodelled(Type::Record, complaint(Type::Record, span))),
+                Object::Unmodelled(..) | Object::Row(..) => {
+                    Ok(Object::Unmodelled(Type::Record, complaint(Type::Record, span)))
+                }
                 Object::Variable(..) => {
                     Err(Mistake::new(span.clone(), "only a struct or a union has members"))
                 }
@@ -148,11 +155,14 @@ impl<'a> Lowering<'a> {
     fn size_of(&mut self, operand: &'a Expression<'a>, span: &Span) -> Lowered<Value> {
         let bytes = match (&operand.kind, self.detached(|this| this.value(operand))?) {
             (Kind::Strings(parts), _) => {
+                budget::spend(operand.span.len());
                 let length: Option<usize> = parts.iter().map(|part| literal::string_length(part)).sum();
                 length.map(|length| length as u32 + 1)
             }
             (_, Value::Number(number)) => Type::Integer(number.ty).size(),
-            (_, Value::Pointer(pointer)) if !matches!(pointer.target, Target::Storage(_)) => {
+            (_, Value::Pointer(pointer))
+                if !matches!(pointer.target, Target::Storage(_) | Target::Row(..)) =>
+            {
                 Type::Pointer(None).size()
             }
             _ => None,
@@ -175,7 +185,7 @@ impl<'a> Lowering<'a> {
 
     fn binary(&mut self, left: Value, sign: &str, right: Value, span: &Span) -> Lowered<Value> {
         if let (Value::Number(_), Value::Number(_)) = (&left, &right) {
-            return Ok(Value::Number(self.operate(left.number(span)?, sign, right.number(span)?)));
+            return self.operate(left.number(span)?, sign, right.number(span)?).within_limit(span);
         }
         Ok(match (left, comparison(sign), right) {
             (unmodelled @ Value::Unmodelled(_), _, other) | (other, _, unmodelled @ Value::Unmodelled(_)) => {
@@ -201,7 +211,7 @@ impl<'a> Lowering<'a> {
         }
         let mut left = self.value(&operands[0])?;
         for (sign, operand) in signs.iter().zip(&operands[1..]) {
-            if self.any_has_effects(std::slice::from_ref(operand)) {
+            if self.has_effects(operand) {
                 self.pin(&mut left);
             }
             let right = self.value(operand)?;
@@ -225,7 +235,7 @@ impl<'a> Lowering<'a> {
     fn conditional(&mut self, expression: &'a Expression<'a>) -> Lowered<Value> {
         let Expression { span, operands, .. } = expression;
         // A constant expression is lowered with no path at all, so the paths cannot tell its arm.
-        let known = if self.any_has_effects(&operands[..1]) { None } else { Some(self.test(&operands[0])?) };
+        let known = if self.has_effects(&operands[0]) { None } else { Some(self.test(&operands[0])?) };
         let taken = known.as_ref().and_then(as_constant).map(Int::is_zero).map(usize::from);
         let otherwise = match known {
             Some(test) => self.steps.split(test),
@@ -320,7 +330,7 @@ fn literal_value(kind: &Kind, span: &Span) -> Lowered<Value> {
         },
         _ => return Ok(Value::string(span)),
     };
-    Ok(Value::Number(Number::constant(value, ty)))
+    Number::constant(value, ty).within_limit(span)
 }
 
 fn size(bytes: Option<u32>, span: &Span) -> Value {

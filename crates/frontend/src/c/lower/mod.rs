@@ -19,16 +19,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::call::Signature;
 use self::scope::{Binding, Frame, Variable};
-use self::steps::Steps;
+use self::steps::{MAX_SIZE, Steps};
 use super::listing::Listing;
 use super::syntax::{Item, Span};
+use super::types::Type;
 use crate::MAX_NESTING;
 use crate::error::Mistake;
-use crate::nesting::too_deep;
+use crate::nesting::{deeper, too_deep};
 use crate::terms::constant;
-
-/// The most commands and blocks that a program may come to. Inlining can double them with each function.
-const MAX_SIZE: usize = 2_000_000;
 
 type Lowered<T = ()> = Result<T, Mistake>;
 
@@ -39,12 +37,15 @@ struct Lowering<'a> {
     /// The last declaration at file scope.
     file_scope: Option<usize>,
     functions: FxHashMap<&'a str, Signature<'a>>,
+    never_returning: FxHashSet<&'a str>,
     /// Of the function being lowered.
     frame: Frame<'a>,
     /// The functions that it is inlined in.
     callers: Vec<&'a str>,
     /// Every variable, by its name in the graph.
     variables: BTreeMap<String, Variable>,
+    /// For the name of each global and static local, the number that the last of them got.
+    last_numbers: FxHashMap<String, usize>,
     /// Those that stand for an object that exists at this point.
     held: FxHashSet<Var>,
     /// Those that stand for a global or a static local.
@@ -62,16 +63,22 @@ struct Lowering<'a> {
     depth: usize,
 }
 
-pub(super) fn lower<'a>(items: &'a [Item<'a>], listing: &'a Listing<'a>) -> Lowered<Program> {
+pub(super) fn lower<'a>(
+    items: &'a [Item<'a>],
+    listing: &'a Listing<'a>,
+    never_returning: FxHashSet<&'a str>,
+) -> Lowered<Program> {
     let mut lowering = Lowering {
         listing,
         steps: Steps::new(),
         globals: FxHashMap::default(),
         file_scope: None,
         functions: FxHashMap::default(),
+        never_returning,
         frame: Frame::default(),
         callers: Vec::new(),
         variables: BTreeMap::new(),
+        last_numbers: FxHashMap::default(),
         held: FxHashSet::default(),
         lasting: FxHashSet::default(),
         statics: FxHashMap::default(),
@@ -104,6 +111,8 @@ impl Lowering<'_> {
         self.steps.map.text.clone_from(&self.listing.source.text);
         let mut set_up = Vec::new();
         for variable in self.variables.values() {
+            self.steps.map.addresses.insert(variable.address(), variable.var);
+            self.steps.map.pointers.extend(matches!(variable.ty, Type::Pointer(_)).then_some(variable.var));
             set_up.extend(match self.initial.get(&variable.var) {
                 Some(value) => Some(Command::Assign(variable.var, value.clone().unwrap_or(constant(0)))),
                 None => variable.is_in_range().map(Command::Assume),
@@ -114,19 +123,24 @@ impl Lowering<'_> {
 
     /// Lowers a construct within another, if the limits allow.
     fn nested<T>(&mut self, span: &Span, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
-        self.steps.size += 1;
+        self.steps.count(1);
         if self.depth == MAX_NESTING {
             return Err(too_deep(span.clone()).help("a function counts as nested in its caller"));
         }
-        if self.steps.size > MAX_SIZE {
-            let message =
-                format!("with calls inlined, the program is larger than the limit of {MAX_SIZE} operations");
-            return Err(Mistake::new(span.clone(), message));
-        }
+        self.check_size(span)?;
         self.depth += 1;
-        let result = lower(self);
+        let result = deeper(|| lower(self));
         self.depth -= 1;
         result
+    }
+
+    fn check_size(&self, span: &Span) -> Lowered {
+        if !self.steps.is_too_large() {
+            return Ok(());
+        }
+        let message = format!("written out, the program is larger than the limit of {MAX_SIZE} operations");
+        Err(Mistake::new(span.clone(), message)
+            .help("each call is inlined, and each choice within a statement copies it"))
     }
 
     /// Lowers something that is never run, for its type or its constant value.

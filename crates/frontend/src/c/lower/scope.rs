@@ -1,7 +1,8 @@
 //! What names mean, and which variable of the graph stands for each object.
 
-use absint_arith::{Expr, Int, Var};
+use absint_arith::{Expr, Int, Var, budget};
 use absint_program::{Command, Declared};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::arithmetic::within;
@@ -10,7 +11,7 @@ use super::value::Target;
 use super::{Lowered, Lowering};
 use crate::c::syntax::{Function, Name};
 use crate::c::types::{Integer, Type};
-use crate::error::Mistake;
+use crate::error::{Mistake, nearest};
 
 /// An integer or a pointer. It holds a value of its type in every state that a run comes to.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,8 +101,8 @@ impl<'a> Lowering<'a> {
         let locals = self.frame.blocks.iter().flat_map(|block| block.names.keys());
         let known = locals.chain(self.globals.keys());
         let mistake = Mistake::new(name.span.clone(), format!("`{}` is not declared", name.text));
-        match known.map(|own| (strsim::damerau_levenshtein(own, name.text), own)).min() {
-            Some((..=2, nearest)) => mistake.help(format!("the nearest name is `{nearest}`")),
+        match nearest(name.text, known.copied().sorted()) {
+            Some((nearest, ..=2)) => mistake.suggesting(nearest),
             _ => mistake,
         }
     }
@@ -109,7 +110,7 @@ impl<'a> Lowering<'a> {
     /// Gives a name its meaning in the innermost block, or in the file.
     pub(super) fn bind(&mut self, name: &Name<'a>, binding: Binding) -> Lowered {
         let var = if let Binding::Variable(variable, _) = binding { Some(variable.var) } else { None };
-        let is_pointer = matches!(binding, Binding::Variable(Variable { ty: Type::Pointer(_), .. }, _));
+        self.steps.count(1 + name.text.len() / size_of::<Expr>());
         let names = self.frame.blocks.last_mut().map_or(&mut self.globals, |block| &mut block.names);
         match (names.insert(name.text, binding.clone()), binding) {
             (None, _) => {}
@@ -118,7 +119,7 @@ impl<'a> Lowering<'a> {
             _ => return Err(declared_twice(name)),
         }
         let declarations = &mut self.steps.map.declarations;
-        declarations.push(Declared { name: name.text.to_owned(), var, is_pointer, outer: self.frame.scope });
+        declarations.push(Declared { name: name.text.to_owned(), var, outer: self.frame.scope });
         self.frame.scope = Some(declarations.len() - 1);
         if self.frame.function.is_none() {
             self.file_scope = self.frame.scope;
@@ -155,11 +156,18 @@ impl<'a> Lowering<'a> {
             Some(function) if function != "main" || is_global => format!("{function}.{name}"),
             _ => name.to_owned(),
         };
+        // One that is not shared needs a new name, and all up to the last such are taken.
+        let first = if may_share { 1 } else { self.last_numbers.get(&base).copied().unwrap_or(1) };
         let is_free =
             |variable: &Variable| may_share && variable.ty == ty && !self.held.contains(&variable.var);
-        let mut candidates = [base.clone()].into_iter().chain((2..).map(|number| format!("{base}.{number}")));
-        let name =
-            candidates.find(|name| self.variables.get(name).is_none_or(is_free)).expect("there is no last");
+        let numbered = |number| (number, if number == 1 { base.clone() } else { format!("{base}.{number}") });
+        let mut candidates = (first..).inspect(|_| budget::spend(4)).map(numbered);
+        let (number, name) = candidates
+            .find(|(_, name)| self.variables.get(name).is_none_or(is_free))
+            .expect("there is no last");
+        if !may_share {
+            self.last_numbers.insert(base, number);
+        }
         let variable = Variable { var: self.steps.builder.variable(&name), ty };
         self.variables.insert(name, variable);
         self.held.insert(variable.var);
@@ -170,13 +178,17 @@ impl<'a> Lowering<'a> {
     pub(super) fn enter_scope(&mut self, from: Option<usize>, to: Option<usize>) {
         let (map, mut from) = (&self.steps.map, self.steps.map.chain(from).peekable());
         let is_entered = |&index: &usize| {
-            while from.next_if(|&own| own > index).is_some() {}
+            while from.next_if(|&own| own > index).is_some() {
+                budget::spend(1);
+            }
+            budget::spend(1);
             from.peek() != Some(&index)
         };
         let entered: FxHashSet<Var> =
             map.chain(to).take_while(is_entered).filter_map(|index| map.declarations[index].var).collect();
         drop(from);
         if !entered.is_empty() {
+            budget::spend(self.variables.len());
             let is_automatic = |var| !self.lasting.contains(&var);
             let locals =
                 self.variables.values().filter(|own| entered.contains(&own.var) && is_automatic(own.var));

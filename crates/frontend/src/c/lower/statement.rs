@@ -60,6 +60,7 @@ impl<'a> Lowering<'a> {
                     format!("this function has no label `{}`", name.text),
                 ));
             };
+            self.check_size(&name.span)?;
             self.steps.paths = paths;
             self.land(scope, landing);
         }
@@ -188,6 +189,7 @@ impl<'a> Lowering<'a> {
         let is_other = all(cases.iter().map(|case| test(Comparison::Ne, &case.0)));
         let arms = cases.iter().map(|(case, landing)| (test(Comparison::Eq, case), Some(*landing)));
         for (condition, landing) in arms.chain([(is_other, default)]) {
+            self.check_size(&value.span)?;
             self.steps.restore(&before);
             self.steps.assume(condition);
             self.clean_up(&cleanup);
@@ -201,6 +203,7 @@ impl<'a> Lowering<'a> {
         let (Label::Named(Name { span, .. }) | Label::Case(Expression { span, .. }) | Label::Default(span)) =
             label;
         self.steps.line = self.listing.line_of(span.start).unwrap_or(self.steps.line);
+        self.steps.count(1);
         let landing = Landing { location: self.steps.arrive(), scope: self.frame.scope };
         let outside = || Mistake::new(span.clone(), "this is not inside a `switch`");
         let is_new = match label {

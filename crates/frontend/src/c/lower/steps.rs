@@ -6,17 +6,24 @@
 
 use std::collections::BTreeMap;
 
-use absint_arith::{Expr, Var};
+use absint_arith::{Expr, Var, budget};
 use absint_program::{Block, Builder, Command, Location, Program, Site, SourceMap};
 use itertools::Itertools;
 
-use crate::terms::{as_constant, not};
+use crate::terms::{as_constant, not, size};
+
+/// The most operations that a program may come to. Each function and each choice can double them.
+pub(super) const MAX_SIZE: usize = 5_000_000;
+/// An empty path takes the room of about this many.
+const PATH_SIZE: usize = 2;
 
 #[derive(Clone)]
 pub(super) struct Path {
     from: Location,
     block: Block,
     progress: Progress,
+    /// The operations in its commands.
+    size: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,8 +42,8 @@ pub(super) struct Steps {
     pub paths: Vec<Path>,
     /// Of the statement being lowered, or of the call that led to it from the user's file.
     pub line: usize,
-    /// How many commands and blocks have been made.
-    pub size: usize,
+    /// How many operations have been made.
+    size: usize,
     /// The line of each location.
     lines: Vec<usize>,
     blocks: Vec<(Location, Block, Location)>,
@@ -68,13 +75,24 @@ impl Steps {
         }
     }
 
+    /// Counts operations that are about to be made. Past the limit there are no more paths, so
+    /// nothing grows any further, and the program has to be refused.
+    pub fn count(&mut self, operations: usize) {
+        self.size += operations;
+        if self.is_too_large() { self.paths.clear() } else { budget::spend(operations) }
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        self.size > MAX_SIZE
+    }
+
     /// Begins the block that sets up the initial states.
     pub fn set_up(&mut self) {
         self.paths = vec![self.path_from(start(), Progress::Running)];
     }
 
     fn path_from(&self, from: Location, progress: Progress) -> Path {
-        Path { from, block: Block { commands: Vec::new(), line: self.line }, progress }
+        Path { from, block: Block { commands: Vec::new(), line: self.line }, progress, size: 0 }
     }
 
     fn location(&mut self) -> Location {
@@ -92,13 +110,15 @@ impl Steps {
 
     /// Goes on from a copy of the paths.
     pub fn restore(&mut self, paths: &[Path]) {
-        self.size += paths.iter().map(|path| 1 + path.block.commands.len()).sum::<usize>();
-        self.paths = paths.to_vec();
+        if !self.is_too_large() {
+            self.count(paths.iter().map(|path| PATH_SIZE + path.size).sum());
+        }
+        self.paths = if self.is_too_large() { Vec::new() } else { paths.to_vec() };
     }
 
     /// Ends the paths at `to`.
     pub fn jump(&mut self, to: Location) {
-        self.size += self.paths.len();
+        self.count(self.paths.len());
         self.blocks.extend(self.paths.drain(..).map(|path| (path.from, path.block, to)));
     }
 
@@ -114,7 +134,7 @@ impl Steps {
 
     /// A location for the current point, which other paths may jump to.
     pub fn arrive(&mut self) -> Location {
-        if let [Path { from, block, progress: Progress::Waiting }] = &self.paths[..]
+        if let [Path { from, block, progress: Progress::Waiting, .. }] = &self.paths[..]
             && block.commands.is_empty()
         {
             return *from;
@@ -151,8 +171,17 @@ impl Steps {
 
     /// Adds a command to the steps as they are, even to those that are over.
     pub fn append(&mut self, command: Command) {
-        self.size += self.paths.len();
-        self.paths.iter_mut().for_each(|path| path.block.commands.push(command.clone()));
+        let (Command::Assign(_, expr) | Command::Assume(expr)) = &command;
+        let size = size(expr);
+        // The first copy was counted as its text was lowered.
+        self.count(1 + size * self.paths.len().saturating_sub(1));
+        let copies = std::iter::repeat_n(command, self.paths.len());
+        for (path, command) in self.paths.iter_mut().zip(copies) {
+            // Most blocks have one command, and a vector would begin with room for four.
+            path.block.commands.reserve_exact(path.block.commands.is_empty().into());
+            path.block.commands.push(command);
+            path.size += size;
+        }
     }
 
     pub fn assign(&mut self, var: Var, value: Expr) {
@@ -219,7 +248,8 @@ impl Steps {
         order
             .for_each(|index| renamed[index] = names[index].as_ref().map(|name| self.builder.location(name)));
         let renamed = |location: Location| renamed[location.index()];
-        for (from, mut block, to) in self.blocks.into_iter().sorted_by_key(|block| renamed(block.0)) {
+        self.blocks.sort_by_cached_key(|block| renamed(block.0));
+        for (from, mut block, to) in self.blocks {
             if from == start() {
                 block.commands.splice(..0, set_up.iter().cloned());
             }

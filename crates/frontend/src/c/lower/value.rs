@@ -4,7 +4,7 @@
 //! value that is refused as soon as it would decide a branch or reach a variable. So what is not
 //! modelled never affects an answer.
 
-use absint_arith::Expr;
+use absint_arith::{Expr, Int};
 
 use super::arithmetic::Number;
 use super::scope::Variable;
@@ -36,11 +36,15 @@ pub(super) enum Target {
     Variable(Variable),
     /// An element of an array, with its type as far as that is known.
     Storage(Type),
+    /// Likewise, in a row of an array, with where the row is named. Its address is not known.
+    Row(Type, usize),
 }
 
 pub(super) enum Object {
     Variable(Variable, Target),
     Unmodelled(Type, Mistake),
+    /// An array with this many dimensions within another, and where it is named.
+    Row(usize, usize),
 }
 
 /// Addresses are even for variables and odd for other objects, and far from small numbers.
@@ -61,13 +65,16 @@ impl Value {
     }
 
     /// A pointer into the unmodelled object that is declared or written at `offset`.
-    fn storage(offset: usize, ty: Type) -> Value {
-        let address = constant(FIRST_ADDRESS + 2 * offset as i64 + 1);
-        Value::Pointer(Pointer { address, pointee: None, target: Target::Storage(ty) })
+    fn storage(offset: usize, target: Target) -> Value {
+        Value::Pointer(Pointer {
+            address: constant(FIRST_ADDRESS + 2 * offset as i64 + 1),
+            pointee: None,
+            target,
+        })
     }
 
     pub fn string(span: &Span) -> Value {
-        Value::storage(span.start, Type::Integer(Integer::CHAR))
+        Value::storage(span.start, Target::Storage(Type::Integer(Integer::CHAR)))
     }
 
     pub fn number(self, span: &Span) -> Lowered<Number> {
@@ -95,6 +102,10 @@ pub(super) fn complaint(ty: Type, span: &Span) -> Mistake {
 }
 
 impl Variable {
+    pub fn address(self) -> Int {
+        Int::new(FIRST_ADDRESS + 2 * self.var.index() as i64)
+    }
+
     pub fn read(self, target: Target) -> Value {
         match self.ty {
             Type::Integer(ty) => Value::Number(Number::of_type(Expr::Var(self.var), ty)),
@@ -108,14 +119,17 @@ impl Variable {
 
 impl Object {
     pub fn read(&self) -> Value {
+        let element = |dimensions: usize| match dimensions {
+            1 => Type::Void,
+            _ => Type::Array { dimensions: dimensions - 1 },
+        };
         match self {
             Object::Variable(variable, target) => variable.read(*target),
+            Object::Row(dimensions, offset) => {
+                Value::storage(*offset, Target::Row(element(*dimensions), *offset))
+            }
             Object::Unmodelled(Type::Array { dimensions }, complaint) => {
-                let element = match dimensions {
-                    1 => Type::Void,
-                    _ => Type::Array { dimensions: dimensions - 1 },
-                };
-                Value::storage(complaint.span.start, element)
+                Value::storage(complaint.span.start, Target::Storage(element(*dimensions)))
             }
             Object::Unmodelled(_, complaint) => Value::Unmodelled(complaint.clone()),
         }
@@ -124,11 +138,13 @@ impl Object {
     pub fn address(&self, span: &Span) -> Value {
         match *self {
             Object::Variable(variable, _) => Value::Pointer(Pointer {
-                address: constant(FIRST_ADDRESS + 2 * variable.var.index() as i64),
+                address: Expr::Const(variable.address()),
                 pointee: variable.ty.as_integer(),
                 target: Target::Variable(variable),
             }),
-            Object::Unmodelled(..) => Value::refused(span, "a pointer into an array, a struct or a float"),
+            Object::Unmodelled(..) | Object::Row(..) => {
+                Value::refused(span, "a pointer into an array, a struct or a float")
+            }
         }
     }
 }
@@ -146,8 +162,11 @@ impl Lowering<'_> {
                     ))
                 }
             }
-            Value::Pointer(Pointer { target: Target::Storage(ty), .. }) => {
-                Ok(Object::Unmodelled(ty, unsupported(span, "reading from an array")))
+            Value::Pointer(Pointer { target: Target::Storage(ty) | Target::Row(ty, _), .. }) => {
+                Ok(match ty {
+                    Type::Array { dimensions } => Object::Row(dimensions, span.start),
+                    _ => Object::Unmodelled(ty, unsupported(span, "reading from an array")),
+                })
             }
             Value::Pointer(_) => Err(unsupported(span, "access through a pointer with an unknown target")
                 .help("a pointer is followed if it gets `&variable` as its first value, and never changes")),
@@ -168,9 +187,9 @@ impl Lowering<'_> {
             (Value::Pointer(pointer), Type::Pointer(pointee)) => {
                 Value::Pointer(Pointer { pointee, ..pointer })
             }
-            (Value::Pointer(pointer), Type::Integer(Integer::BOOL)) => {
-                Value::Number(Number::truth(pointer.address))
-            }
+            (value @ Value::Pointer(_), Type::Integer(Integer::BOOL)) => self
+                .scalar(value)
+                .map_or_else(Value::Unmodelled, |address| Value::Number(Number::truth(address))),
             (Value::Pointer(Pointer { address, .. }), Type::Integer(ty)) if address == constant(0) => {
                 Value::Number(Number::of_type(address, ty))
             }
@@ -186,8 +205,28 @@ impl Lowering<'_> {
     pub(super) fn scalar(&mut self, value: Value) -> Lowered<Expr> {
         match value {
             Value::Number(number) => Ok(self.reduce(number).expr),
+            Value::Pointer(Pointer { target: Target::Row(_, offset), .. }) => {
+                Err(unsupported(&(offset..offset + 1), "using the address of a row of an array"))
+            }
             Value::Pointer(pointer) => Ok(pointer.address),
             Value::Unmodelled(complaint) => Err(complaint),
+        }
+    }
+
+    /// A variable's first value, and what it then points to for as long as it exists.
+    pub(super) fn first_value(
+        &mut self,
+        ty: Type,
+        value: Value,
+        is_modified: bool,
+        span: &Span,
+    ) -> Lowered<(Expr, Target)> {
+        match self.cast(value, ty, span) {
+            Value::Pointer(Pointer { address, target, .. }) if !is_modified => Ok((address, target)),
+            value => {
+                self.lose_track_of(&value);
+                Ok((self.scalar(value)?, Target::Unknown))
+            }
         }
     }
 
@@ -202,7 +241,7 @@ impl Lowering<'_> {
         self.lose_track_of(&value);
         match object {
             Object::Variable(variable, _) => self.assign(*variable, value, span),
-            Object::Unmodelled(..) => Ok(()),
+            Object::Unmodelled(..) | Object::Row(..) => Ok(()),
         }
     }
 

@@ -1,27 +1,30 @@
 //! `absint bench`.
 
 mod journal;
-mod manifest;
 mod process;
+mod questions;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use absint::frontend::Source;
+use absint::frontend::manifest::Manifest;
 use absint::report::experiment::{Experiment, Judgement, Question, Run, Setting};
 use absint::report::html::experiment_page;
 use itertools::{Itertools, iproduct};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use self::journal::Journal;
-use self::manifest::Manifest;
 use self::process::Runner;
 use crate::common::{Common, seconds};
 use crate::compare::progress_bar;
 use crate::output::{note, print, write_file};
 use crate::page::Reporting;
 use crate::status::{Failure, Status};
+
+const TABLE: &str = "results.csv";
 
 /// Run an experiment: every question of a manifest under every configuration
 #[derive(clap::Args)]
@@ -49,14 +52,17 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     if common.format.is_some() {
         return Err(Failure::Usage("--format belongs among the options in the manifest".to_owned()));
     }
-    let manifest = Manifest::read(&arguments.manifest)?;
+    let source = Source::read(&arguments.manifest)?;
+    let manifest = Manifest::parse(&source)?;
+    let memory_mb = common.memory.unwrap_or(manifest.memory_mb);
+    let programs = arguments.manifest.parent().filter(|own| *own != Path::new("")).unwrap_or(Path::new("."));
     let timeout = if arguments.timeout.is_zero() { manifest.timeout } else { arguments.timeout };
     let jobs = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get();
     let runner = Runner {
         executable: std::env::current_exe()?,
-        folder: manifest.folder.clone(),
+        folder: programs.to_owned(),
         timeout,
-        memory_mb: manifest.memory_mb,
+        memory_mb,
         jobs,
         interrupt: common.limits().interrupt,
     };
@@ -64,20 +70,27 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         machine: process::machine(),
         timeout: timeout.as_secs_f64(),
-        memory_mb: manifest.memory_mb,
+        memory_mb,
     };
-    let mut experiment =
-        Experiment { setting, configurations: manifest.configurations, questions: manifest.questions };
+    let questions = questions::questions(&manifest, &source, &runner)?;
+    let mut experiment = Experiment { setting, configurations: manifest.configurations, questions };
     let folder = arguments.output.clone().unwrap_or_else(|| {
         format!("{}-results", arguments.manifest.file_stem().unwrap_or_default().display()).into()
     });
     let journal = Journal::open(&folder, &experiment.setting, &runner)?;
     complete(&mut experiment, &journal, &runner, arguments.fresh)?;
-    save(&experiment, &folder)?;
-    arguments.reporting.write(|| Ok(experiment_page(&experiment)))?;
+    // The journal has the new runs, and what is incomplete must not replace what may be complete.
+    let keeps_earlier = experiment.missing() > 0 && folder.join(TABLE).exists();
+    if !keeps_earlier {
+        save(&experiment, &folder)?;
+    }
+    if experiment.missing() == 0 || !arguments.reporting.exists() {
+        arguments.reporting.write(|| Ok(experiment_page(&experiment)))?;
+    }
+    let results = if keeps_earlier { "earlier results are still" } else { "results are" };
     print(&match common.json {
         true => format!("{}\n", experiment.json()),
-        false => format!("{experiment}The results are in {}\n", folder.display()),
+        false => format!("{experiment}The {results} in {}\n", folder.display()),
     })?;
     if experiment.missing() > 0 {
         note(format_args!("interrupted with {} runs to go; the same command resumes", experiment.missing()));
@@ -136,7 +149,7 @@ fn complete(
 fn save(experiment: &Experiment, folder: &Path) -> Result<(), Failure> {
     let [totals, questions] = experiment.latex();
     let files = [
-        ("results.csv", experiment.csv().map_err(io::Error::from)?),
+        (TABLE, experiment.csv().map_err(io::Error::from)?),
         ("results.jsonl", experiment.json_lines()),
         ("totals.tex", totals),
         ("questions.tex", questions),

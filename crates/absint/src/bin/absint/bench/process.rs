@@ -13,11 +13,14 @@ use serde::Deserialize;
 use sysinfo::{
     CpuRefreshKind, MemoryRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System,
 };
+use wait4::{ResUse, Wait4};
+
+use crate::common::MEGABYTE;
 
 /// How often a run's memory is looked at. A limit on address space would count the stack and the
 /// heap that are only reserved.
 const WATCH: Duration = Duration::from_millis(20);
-/// A run stops by itself at its limit. One that has not this much later is killed.
+/// A run stops by itself at its time limit. One that has not this much later is killed.
 const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Runner {
@@ -29,11 +32,13 @@ pub struct Runner {
     pub interrupt: Arc<AtomicBool>,
 }
 
-pub fn command_line(arguments: &[String], timeout: Duration) -> Vec<String> {
-    [arguments, &["--json".to_owned(), format!("--timeout={}", timeout.as_secs_f64())]].concat()
-}
-
 impl Runner {
+    pub fn command_line(&self, arguments: &[String]) -> Vec<String> {
+        let limits =
+            [format!("--timeout={}", self.timeout.as_secs_f64()), format!("--memory={}", self.memory_mb)];
+        [arguments, &["--json".to_owned()], &limits].concat()
+    }
+
     /// `None` if the experiment was interrupted.
     pub fn run(&self, arguments: &[String]) -> io::Result<Option<Run>> {
         let is_interrupted = || self.interrupt.load(Ordering::Relaxed);
@@ -43,7 +48,7 @@ impl Runner {
         let (mut errors, (mut reader, writer)) = (tempfile::tempfile()?, io::pipe()?);
         let start = Instant::now();
         let mut child = Command::new(&self.executable)
-            .args(command_line(arguments, self.timeout))
+            .args(self.command_line(arguments))
             .current_dir(&self.folder)
             .stdin(Stdio::null())
             .stdout(writer)
@@ -65,7 +70,7 @@ impl Runner {
             system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, memory);
             if is_interrupted() {
                 break Err(None);
-            } else if system.process(pid).is_some_and(|own| own.memory() / 1_000_000 >= self.memory_mb) {
+            } else if system.process(pid).is_some_and(|own| own.memory() / MEGABYTE >= self.memory_mb) {
                 break Err(Some(Outcome::Memory));
             } else if start.elapsed() > self.timeout.saturating_add(GRACE) {
                 break Err(Some(Outcome::Timeout));
@@ -75,7 +80,7 @@ impl Runner {
         if ended.is_err() {
             child.kill()?;
         }
-        let status = child.wait()?;
+        let ResUse { status, rusage } = child.wait4()?;
         let (outcome, detail) = match ended {
             Err(None) => return Ok(None),
             Err(Some(limit)) => (limit, None),
@@ -84,7 +89,13 @@ impl Runner {
                 interpret(status, &output?, &io::read_to_string(errors)?)
             }
         };
-        Ok(Some(Run { outcome, seconds, jobs: self.jobs, detail }))
+        Ok(Some(Run {
+            outcome,
+            seconds,
+            peak_mb: Some(rusage.maxrss.div_ceil(MEGABYTE)),
+            jobs: self.jobs,
+            detail,
+        }))
     }
 }
 
