@@ -1,9 +1,12 @@
 //! Replacing two cubes by one, where their union is a cube.
 
-use crate::tidy::distance;
-use crate::{Constraint, Cube, Int, Relation, budget};
+use itertools::iproduct;
+
+use crate::tidy::{contradict, distance};
+use crate::{Constraint, Cube, Int, Point, Window, budget};
 
 const CORNERS_TRIED: usize = 4;
+const PAIRS_TRIED: usize = 2;
 
 /// The cube whose points are exactly those of `a` and `b`, if one is found.
 ///
@@ -22,6 +25,9 @@ pub(crate) fn coalesce(a: &Cube, b: &Cube) -> Option<Cube> {
         return Some(b.clone());
     }
     if dense && (has_missing_corner(a, b) || lies_apart(a, b) || lies_apart(b, a)) {
+        return None;
+    }
+    if has_point_between(a, b) {
         return None;
     }
     let mut shared = valid_on(a, b);
@@ -73,6 +79,29 @@ fn lies_apart(cube: &Cube, other: &Cube) -> bool {
         .any(|face| !other.allows(&Constraint::non_negative(face.expr().clone().plus(1))))
 }
 
+/// Whether some point is in neither cube, and yet satisfies each constraint that could be the
+/// candidate's. That takes one search, where finding the candidate takes one for each constraint.
+fn has_point_between(a: &Cube, b: &Cube) -> bool {
+    let (mut plausible, mut outside) = (Vec::new(), Vec::new());
+    for (cube, point) in [(a, b.witness()), (b, a.witness())] {
+        let mut ways_out = Vec::new();
+        for constraint in cube.constraints() {
+            if constraint.holds_at(point) {
+                plausible.push(constraint.clone());
+                continue;
+            }
+            plausible
+                .extend(relaxations(constraint, point).into_iter().flatten().filter(|c| c.holds_at(point)));
+            ways_out.extend(constraint.negations().into_iter().filter(|c| c.holds_at(point)));
+        }
+        outside.push(ways_out);
+    }
+    let pairs = iproduct!(&outside[0], &outside[1]).filter(|(first, second)| !contradict(first, second));
+    pairs.take(PAIRS_TRIED).any(|(first, second)| {
+        Cube::near([first, second].into_iter().chain(&plausible).cloned().collect(), a.witness()).is_some()
+    })
+}
+
 /// Constraints that hold on both cubes, derived from those of the first.
 fn valid_on(cube: &Cube, other: &Cube) -> Vec<Constraint> {
     let mut valid = Vec::new();
@@ -81,33 +110,25 @@ fn valid_on(cube: &Cube, other: &Cube) -> Vec<Constraint> {
             valid.push(constraint.clone());
             continue;
         }
-        for half in constraint.halves() {
-            let expr = half.expr();
-            let candidates = match half.relation() {
-                Relation::Residue(window) => {
-                    let wider = &window.highest + 1;
-                    let mut candidates = vec![
-                        Constraint::residue(expr.clone(), &window.modulus, &wider),
-                        Constraint::residue(expr.clone().plus(1), &window.modulus, &wider),
-                    ];
-                    if window.highest.is_zero() {
-                        candidates.insert(
-                            0,
-                            Constraint::divisible(
-                                expr.clone(),
-                                &expr.value_at(other.witness()).gcd(&window.modulus),
-                            ),
-                        );
-                    }
-                    candidates
-                }
-                _ if constraint.is_equality() => {
-                    vec![half.clone(), Constraint::non_negative(expr.clone().plus(1))]
-                }
-                _ => vec![Constraint::non_negative(expr.clone().plus(1))],
-            };
+        for candidates in relaxations(constraint, other.witness()) {
             valid.extend(candidates.into_iter().find(|c| c.as_truth().is_none() && other.implies(c)));
         }
     }
     valid
+}
+
+/// For each half of `constraint`, slightly weaker ones that might take in `point`, best first.
+fn relaxations(constraint: &Constraint, point: &Point) -> Vec<Vec<Constraint>> {
+    let expr = constraint.expr();
+    let Some(Window { modulus, highest }) = constraint.window() else {
+        let of_half = |half: Constraint| {
+            let wider = Constraint::non_negative(half.expr().clone().plus(1));
+            if constraint.is_equality() { vec![half, wider] } else { vec![wider] }
+        };
+        return constraint.halves().into_iter().map(of_half).collect();
+    };
+    let coarser =
+        highest.is_zero().then(|| Constraint::divisible(expr.clone(), &expr.value_at(point).gcd(modulus)));
+    let wider = [0, 1].map(|offset| Constraint::residue(expr.clone().plus(offset), modulus, &(highest + 1)));
+    vec![coarser.into_iter().chain(wider).collect()]
 }

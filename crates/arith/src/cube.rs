@@ -124,7 +124,8 @@ impl Cube {
     pub fn implies(&self, constraint: &Constraint) -> bool {
         budget::spend(1);
         constraint.holds_at(self.witness())
-            && (constraint.as_truth().is_some() || self.constraints().contains(constraint)
+            && (constraint.as_truth().is_some()
+                || self.constraints().contains(constraint)
                 || !constraint.negations().iter().any(|negation| self.allows(negation)))
     }
 

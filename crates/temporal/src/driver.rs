@@ -82,7 +82,7 @@ fn improve(
         question.assumptions.iter().map(|assumption| closure.add(assumption)).collect();
     let assumption = closure.and(assumptions);
     let model_at = |effort: Effort| {
-        Model::within(effort.block_cases(), program, question, &closure, assumption, options.everywhere)
+        Model::within(Some(effort), program, question, &closure, assumption, options.everywhere)
     };
     let mut model = model_at(Effort(0));
 
@@ -92,7 +92,7 @@ fn improve(
         && !closure.ids().any(|id| matches!(closure[id], Node::SomeBefore(_)));
     let mut polish_ends = None;
     for effort in Effort::levels() {
-        if model.lacks_cases && effort > Effort(0) {
+        if model.is_coarse && effort > Effort(0) {
             let Ok(finer) = until(polish_ends, || model_at(effort)) else { return };
             model = finer;
         }

@@ -4,12 +4,13 @@ use std::iter::repeat;
 use std::sync::Arc;
 
 use absint_answer::{Bounds, May, Must, Question};
-use absint_arith::{Cube, Expr, Set, Var};
+use absint_arith::{Cube, Expr, Set, Var, budget};
 use absint_logic::{Atom, Closure, Id, Node};
 use absint_program::{
     Block, BlockId, Cases, Location, Program, Transition, VarSet, live_variables, solve_liveness,
     where_possibly_true,
 };
+use absint_solve::Effort;
 use petgraph::visit::{Bfs, Walker};
 
 /// A move between places.
@@ -37,9 +38,9 @@ pub struct Model<'a> {
     pub initial: Vec<(Location, Bounds)>,
     /// The stores to which `initial` has been narrowed, if it has.
     pub focus: Option<Cube>,
-    /// The most cases that a block is divided into, and whether some block has more.
-    most_cases: usize,
-    pub(crate) lacks_cases: bool,
+    /// The limit on working out the blocks, if there is one, and whether it has left some only bounded.
+    effort: Option<Effort>,
+    pub(crate) is_coarse: bool,
 }
 
 pub(crate) fn place_of(location: Location, halted: bool) -> usize {
@@ -56,12 +57,12 @@ impl<'a> Model<'a> {
         assumption: Id,
         has_moves: bool,
     ) -> Model<'a> {
-        Model::within(usize::MAX, program, question, closure, assumption, has_moves)
+        Model::within(None, program, question, closure, assumption, has_moves)
     }
 
-    /// Like [`Model::new`], with only bounds on a block that has more than `most_cases`.
+    /// Like [`Model::new`], with only bounds on what takes more than `effort` to work out.
     pub(crate) fn within(
-        most_cases: usize,
+        effort: Option<Effort>,
         program: &'a Program,
         question: &'a Question,
         closure: &Closure,
@@ -95,8 +96,8 @@ impl<'a> Model<'a> {
             observes_termination,
             initial: Vec::new(),
             focus: None,
-            most_cases,
-            lacks_cases: false,
+            effort,
+            is_coarse: false,
         };
         if has_moves {
             let reachable = Bfs::new(program.graph(), program.start()).iter(program.graph());
@@ -127,8 +128,9 @@ impl<'a> Model<'a> {
 
     /// Transitions that cover `block`, each with whether the block certainly has it.
     fn cases(&mut self, block: &Block, live: &VarSet) -> impl Iterator<Item = (Transition, bool)> + use<> {
-        let Cases { certain, possible } = block.cases(|var| live.contains(var), self.most_cases);
-        self.lacks_cases |= possible.is_some();
+        let Cases { certain, possible } =
+            block.cases(|var| live.contains(var), self.effort.map_or(usize::MAX, Effort::block_cases));
+        self.is_coarse |= possible.is_some();
         certain.into_iter().zip(repeat(true)).chain(possible.into_iter().flatten().zip(repeat(false)))
     }
 
@@ -136,25 +138,26 @@ impl<'a> Model<'a> {
         let (from, halted) = (place_of(location, false), place_of(location, true));
         let halts = self.question.halts_at(self.program, location);
         let needs_enabled = halts || (self.observes_termination && self.program.can_end_at(location));
-        let (mut surely_enabled, mut possibly_enabled) =
-            (Set::truth(!needs_enabled), Set::truth(!needs_enabled));
+        let first = self.edges.len();
         for edge in self.program.edges_from(location) {
-            for (transition, certain) in self.cases(edge.block, &live[edge.to.index()]) {
-                if !surely_enabled.is_plainly_all() {
-                    let enabled = transition.enabled();
-                    surely_enabled.extend(match certain {
-                        true if transition.is_exact() => enabled.clone(),
-                        true => transition.sure_preimage(&Set::all()),
-                        false => Set::empty(),
-                    });
-                    possibly_enabled.extend(enabled);
-                }
-                let (to, block) = (place_of(edge.to, false), Some(edge.id));
-                self.edges.push(Edge { from, to, transition, block, certain });
-            }
+            let (to, block) = (place_of(edge.to, false), Some(edge.id));
+            let cases = self.cases(edge.block, &live[edge.to.index()]);
+            self.edges.extend(cases.map(|(transition, certain)| Edge {
+                from,
+                to,
+                transition,
+                block,
+                certain,
+            }));
         }
-        let terminated =
-            Bounds { must: Must(surely_enabled), may: May(possibly_enabled) }.negated(&Set::all());
+        let leaving = &self.edges[first..];
+        let terminated = match self.effort {
+            _ if !needs_enabled => Ok(Bounds::default()),
+            Some(effort) => budget::attempt(effort.steps(30 + leaving.len()), || stuck(leaving)),
+            None => Ok(stuck(leaving)),
+        };
+        self.is_coarse |= terminated.is_err();
+        let terminated = terminated.unwrap_or_else(|_| Bounds::unknown());
         self.terminated[location.index()] = terminated.clone();
         if !halts {
             return;
@@ -250,6 +253,26 @@ impl<'a> Model<'a> {
             Atom::At(name) => Bounds::exactly(Set::truth(self.program.is_at(location, name))),
         }
     }
+}
+
+/// The stores in which none of `edges` can be taken.
+fn stuck(edges: &[Edge]) -> Bounds {
+    let (mut surely_enabled, mut possibly_enabled) = (Set::empty(), Set::empty());
+    for Edge { transition, certain, .. } in edges {
+        if surely_enabled.is_plainly_all() {
+            break;
+        }
+        let enabled = transition.enabled();
+        if *certain {
+            surely_enabled.extend(if transition.is_exact() {
+                enabled.clone()
+            } else {
+                transition.sure_preimage(&Set::all())
+            });
+        }
+        possibly_enabled.extend(enabled);
+    }
+    Bounds { must: Must(surely_enabled), may: May(possibly_enabled) }.negated(&Set::all())
 }
 
 pub(crate) fn test(expr: &Expr) -> Bounds {
