@@ -64,6 +64,8 @@ struct Execution {
     definitions: Vec<(Var, Vec<Case>)>,
     /// Locals that stand for `nondet()`, and the value of those that an `assume` has fixed.
     arbitrary: FxHashMap<Var, Option<Linear>>,
+    /// The local of each operation so far that has only one value, so that a repetition is known to be equal.
+    results: FxHashMap<(Operator, Linear, Linear), Var>,
     locals: usize,
 }
 
@@ -118,7 +120,20 @@ impl Execution {
             }
             _ => {}
         }
+        let is_division = matches!(operator, Operator::Div | Operator::Rem);
+        let key = if is_division {
+            (operator, left.clone(), right.clone())
+        } else {
+            (operator, left.min(right).clone(), left.max(right).clone())
+        };
+        if let Some(&known) = self.results.get(&key) {
+            return known.into();
+        }
         let (magnitude, result) = (self.fresh(), self.fresh());
+        // Each division by zero gives a value of its own.
+        if !is_division || right.as_constant().is_some_and(|divisor| !divisor.is_zero()) {
+            self.results.insert(key, result);
+        }
         self.definitions.push((result, opaque::cases(operator, left, right, result, magnitude)));
         result.into()
     }

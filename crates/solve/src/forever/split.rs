@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 
 use absint_answer::{Goal, Link, Part, Reduction};
 use absint_arith::{Constraint, Cube, Linear, Set, budget};
+use absint_program::{VarSet, is_local};
 use itertools::{Itertools, iproduct};
 
-use super::ranking::Functions;
+use super::ranking::{Functions, Synthesis, synthesise};
 use super::{Progress, recurrence};
 use crate::Effort;
-use crate::graph::{Names, Stores, vertices};
+use crate::graph::{Names, Stores, fair_components, vertices};
 use crate::reach::Search;
 
 /// How many orders of differences are tried as predicates, and how many of each order.
 const HIGHEST_TREND: usize = 5;
 const MOST_TRENDS: usize = 24;
+const MOST_ORDERS: usize = 8;
 
 type Technique<'a> = &'a dyn Fn() -> Option<Progress>;
 
@@ -28,10 +30,12 @@ impl Splitter<'_> {
     /// `phases` are functions that no link increases, if any are known.
     pub fn split(&self, depth: u32, phases: Option<Functions>) -> Option<Progress> {
         // Narrowing to arrivals, or to phases, can go on for ever, so the others get their turns.
-        let techniques: [(&str, bool, Technique); 6] = [
+        let techniques: [(&str, bool, Technique); 7] = [
             ("arrivals", depth % 3 == 1, &|| self.by_arrivals()),
             ("goals", true, &|| self.by_goals()),
             ("a stable predicate", true, &|| self.by_stable_predicate()),
+            // It doubles the core for the sake of one function, so every other level goes without.
+            ("an order", depth <= 2 && self.effort.0 % 2 == 1, &|| self.by_order()),
             ("phases", !depth.is_multiple_of(3), &|| self.by_phases(phases.as_ref()?)),
             ("next link", true, &|| self.by_next_link()),
             ("arrivals", true, &|| self.by_arrivals()),
@@ -132,6 +136,28 @@ impl Splitter<'_> {
                 && self.links.iter().all(is_kept)
         })?;
         self.divided(live.into_keys().map(|vertex| (vertex, both_sides(&predicate))).collect())
+    }
+
+    /// Where values change places, the larger or the smaller of two may rank. That is one linear
+    /// function on each side of their comparison.
+    fn by_order(&self) -> Option<Progress> {
+        let live = vertices(self.links);
+        let changes = self.links.iter().flat_map(|link| {
+            link.step.transition.update().iter().map(|(var, _)| link.step.change(&(*var).into()))
+        });
+        let comparisons = changes.filter(|change| change.terms().len() > 1 && !change.vars().any(is_local));
+        let orders = comparisons
+            .flat_map(|change| [Constraint::non_negative(change.clone()), Constraint::positive(change)]);
+        orders.unique().take(MOST_ORDERS).find_map(|order| {
+            let sides = |(&vertex, live): (&usize, &&VarSet)| {
+                let applies = order.expr().vars().all(|var| live.contains(var));
+                (vertex, if applies { both_sides(&order) } else { vec![Set::all()] })
+            };
+            self.divided(live.iter().map(sides).collect()).filter(|progress| {
+                let is_ranked = |core: &Vec<Link>| matches!(synthesise(core), Synthesis::Ranking(_));
+                matches!(progress, Progress::Reduced(links, _) if fair_components(links).iter().all(is_ranked))
+            })
+        })
     }
 
     /// A function that only falls either stays non-negative, and ranks, or becomes negative for good.
