@@ -1,5 +1,8 @@
 //! The law suite, for every domain and combinator.
 
+#[path = "../../../tests/seeds.rs"]
+mod seeds;
+
 use std::num::NonZeroUsize;
 
 use absint_arith::{Constraint, Int, Linear};
@@ -23,7 +26,7 @@ macro_rules! laws {
     ($($name:ident: $top:expr => $($check:ident $seeds:literal),+;)*) => {$(
         #[test]
         fn $name() {
-            $($check(&$top, 0..$seeds).unwrap_or_else(|violation| panic!("{violation}"));)+
+            $($check(&$top, seeds::seeds(0..$seeds)).unwrap_or_else(|violation| panic!("{violation}"));)+
         }
     )*};
 }

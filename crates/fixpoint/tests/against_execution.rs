@@ -1,5 +1,8 @@
 //! Transfer functions and whole analyses of random programs, beside concrete runs and best transformers.
 
+#[path = "../../../tests/seeds.rs"]
+mod seeds;
+
 use std::num::NonZeroUsize;
 
 use absint_arith::{Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Point, Var};
@@ -96,8 +99,7 @@ fn point(store: &[Int]) -> Point {
 
 #[test]
 fn no_step_is_lost_in_either_direction() {
-    let mut random = Rng::with_seed(1);
-    for _ in 0..400 {
+    for mut random in seeds::seeds(0..400).map(Rng::with_seed) {
         let block = block(&mut random, 2);
         let step = |random: &mut Rng| {
             let before = VARS.map(|_| small(random));
@@ -126,8 +128,7 @@ fn no_step_is_lost_in_either_direction() {
 
 #[test]
 fn every_run_stays_within_the_forward_and_the_backward_solution() {
-    let mut random = Rng::with_seed(2);
-    for _ in 0..200 {
+    for mut random in seeds::seeds(0..200).map(Rng::with_seed) {
         let program = program(&mut random);
         let mut run = vec![(program.start(), VARS.map(|_| small(&mut random)).to_vec())];
         for _ in 0..30 {
@@ -161,8 +162,7 @@ fn every_run_stays_within_the_forward_and_the_backward_solution() {
 /// Hand-written transformers never beat the best one. On the tests and assignments that the domain
 /// can express, those that `expression` generates, they equal it.
 fn matches_the_best_transformer<D: BestAbstraction>(domain: D, expression: fn(&mut Rng) -> Linear) {
-    let mut random = Rng::with_seed(3);
-    for _ in 0..25 {
+    for mut random in seeds::seeds(0..25).map(Rng::with_seed) {
         let tests = |random: &mut Rng| [(); 3].map(|()| Constraint::non_negative(expression(random)));
         let stores = [(); 2].map(|()| point(&VARS.map(|_| small(&mut random))));
         let mut value = covering(&domain, [tests(&mut random)]);

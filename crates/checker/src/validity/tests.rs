@@ -1,5 +1,8 @@
 //! The rules that spare Z3 are trusted, so they are compared with enumeration and with Z3 itself.
 
+#[path = "../../../../tests/seeds.rs"]
+mod seeds;
+
 use absint_arith::{Int, Linear, Operator, Point, Var};
 use fastrand::Rng;
 use itertools::iproduct;
@@ -36,7 +39,8 @@ fn at(condition: &Condition, values: &[i64]) -> Condition {
 #[test]
 fn refutations_agree_with_enumeration() {
     let (mut empty, mut refuted) = (0, 0);
-    for seed in 0..3000 {
+    let seeds = seeds::seeds(0..3000);
+    for seed in seeds.clone() {
         let rng = &mut Rng::with_seed(seed);
         let sides = iproduct!(0..3, [1, -1])
             .map(|(var, sign)| Linear::new([(Var(var), Int::new(sign))], Int::new(3)));
@@ -46,13 +50,14 @@ fn refutations_agree_with_enumeration() {
         assert!(is_empty || !is_refuted(&boxed), "seed {seed}");
         (empty, refuted) = (empty + usize::from(is_empty), refuted + usize::from(is_refuted(&boxed)));
     }
-    assert!(empty > 500 && 100 * refuted >= 98 * empty, "{refuted} of {empty}");
+    assert!(empty > seeds.count() / 6 && 100 * refuted >= 98 * empty, "{refuted} of {empty}");
 }
 
 #[test]
 fn elimination_keeps_the_truth_at_each_point() {
     let mut eliminated = 0;
-    for seed in 0..400 {
+    let seeds = seeds::seeds(0..400);
+    for seed in seeds.clone() {
         let rng = &mut Rng::with_seed(seed);
         let mut body = condition(rng, 4, 2);
         if seed % 4 == 0 {
@@ -72,7 +77,7 @@ fn elimination_keeps_the_truth_at_each_point() {
             assert_ne!(has_solution, has_none, "seed {seed} at {values:?}");
         }
     }
-    assert!(eliminated > 300, "{eliminated}");
+    assert!(eliminated > seeds.count() * 3 / 4, "{eliminated}");
 }
 
 #[test]
