@@ -128,6 +128,22 @@ fn division_products_and_odd_names_are_certified() {
 }
 
 #[test]
+fn long_invariants_need_no_z3() {
+    let level = |i: usize| {
+        format!(
+            "FROM: {i}; assume(i{i} < n); i{i} := i{i} + 1; i{next} := 0; TO: {next}; FROM: {next}; assume(i{next} >= n); TO: {i};",
+            next = i + 1
+        )
+    };
+    let proof = Proof::new(
+        &format!("START: 0; FROM: 0; i1 := 0; TO: 1; {}", (1..80).map(level).collect::<String>()),
+        "terminate",
+    );
+    let text = proof.check(proof.certificate.to_string(), "").stdout;
+    assert!(text.contains("holds") && text.contains("of which 0 needed Z3"), "{text}");
+}
+
+#[test]
 fn an_open_answer_has_a_certificate_too() {
     assert_eq!(Proof::new(TWOS, "terminate --timeout 0").certificate["answer"]["verdict"], "unknown");
 }
@@ -224,6 +240,27 @@ fn an_error_counts_though_no_run_goes_on_from_it() {
     claim["lower"] = json!(null);
     proof.certificate["answer"] = json!({"verdict": "holds", "exact": true, "initial": [{"location": "1", "holds": "true", "fails": "false"}]});
     assert_rejected(&proof.check(proof.certificate.to_string(), ""), "no lost store is unsafe");
+}
+
+#[test]
+fn a_block_does_not_confuse_its_choice_with_that_of_the_next_round() {
+    let program = "START: 0; FROM: 0; assume(x > 5); TO: 1; FROM: 1; y := nondet(); assume(y < x && y >= 0); x := y; TO: 1;";
+    let proof = Proof::new(program, "mu 'mu Z. [] (terminated || x < 0 && Z)'");
+    assert_eq!(proof.certificate["answer"]["verdict"], "fails");
+    // It relies on every step ending the run, as it would if the next `y` had to be this one.
+    let forged = r#"{"format": "absint certificate", "version": 1, "variables": ["x", "y"], "locations": ["0", "1"],
+        "question": {"property": {"mu": "mu Z. [] (terminated || x < 0 && Z)"}, "fairness": [], "assumptions": [], "in_some_initial_state": false},
+        "answer": {"verdict": "holds", "exact": true, "initial": [{"location": "1", "holds": "true", "fails": "false"}]},
+        "layers": [{
+            "places": [{"id": 0, "within": {"location": "1"}, "invariant": "true"}, {"id": 1, "within": {"halted": "1"}, "invariant": "true"}],
+            "claims": [{"game": {"formula": 2, "rounds": [{"proves": true, "won": [[0, "true"]], "solution": {
+                "formula": 2, "text": "", "states": [[2], [15]],
+                "nodes": [{"id": 0, "place": 0, "state": 0, "wins": "true"}, {"id": 1, "place": 0, "state": 1}],
+                "lower": {
+                    "steps": [{"id": 0, "nodes": [0, 1], "relation": {"guard": "true", "update": ""}, "marks": {"requests": [1]}, "origin": "halt"}],
+                    "gains": [{"advance": {"step": 0, "from": "true", "into": "true"}}]}}}]}}]}],
+        "shared": []}"#;
+    assert_rejected(&proof.check(forged, ""), "gain 0 leads to stores that win");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use absint_arith::{Int, Linear, Operator, Var};
+use absint_arith::{Int, Linear, Operator, Var, budget};
 use rustc_hash::FxHashMap;
 
 /// Values in terms of other variables. A variable that is missing stands for itself.
@@ -16,7 +16,7 @@ pub(crate) enum Condition {
     Operation(Operator, Rc<[Linear; 3]>),
     And(Rc<[Condition]>),
     Or(Rc<[Condition]>),
-    /// Whether some values of the variables satisfy the body. No two quantifiers are nested.
+    /// Whether some values of the variables satisfy the body. No quantifier within binds them again.
     Exists(bool, Rc<[Var]>, Rc<Condition>),
 }
 
@@ -80,6 +80,8 @@ fn connect(operands: impl IntoIterator<Item = Condition>, is_and: bool) -> Condi
             operand => kept.push(operand),
         }
     }
+    // Shared parts make a condition exponentially larger than its memory, and every walk comes here.
+    budget::spend(1 + kept.len() / 8);
     match (kept.len(), is_and) {
         (0, _) => Truth(is_and),
         (1, _) => kept.remove(0),
@@ -119,7 +121,7 @@ impl Condition {
         }
     }
 
-    /// The condition, said of `store`. Bound variables are never used again, so none is captured.
+    /// The condition, said of `store`. No variable of the store or of its values may be bound here.
     pub fn at(&self, store: &Store) -> Condition {
         if store.is_empty() {
             return self.clone();
@@ -140,6 +142,7 @@ impl Condition {
 
     /// Whether a free variable is `wanted`.
     pub fn mentions(&self, wanted: &mut dyn FnMut(Var) -> bool) -> bool {
+        budget::spend(1);
         match self {
             Truth(_) => false,
             Atom(expr, _) => expr.vars().any(wanted),

@@ -4,16 +4,20 @@
 //! the other does. Of the fixpoints that recur on an endless play, the least priority decides.
 //! Everything is put from the side of a round's winner, who defends the formulas or their negations.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
 use absint_certificate::{GameClaim, Marks, Round};
 use absint_logic::{Id, Node as Formula};
+use absint_program::Location;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
 
 use crate::condition::Condition::{self, Truth};
-use crate::condition::{Store, all, any};
-use crate::layers::Checker;
+use crate::condition::{Store, all, any, exists};
+use crate::layers::{Checker, Move};
 use crate::lower::Rules;
-use crate::product::Product;
+use crate::product::{Node, Product, is_as_fair};
 use crate::semantics::Effect;
 use crate::termination::Graph;
 use crate::{Error, ensure};
@@ -27,8 +31,7 @@ impl<'a> Checker<'a> {
             ensure(product.states.iter().all(is_position), || {
                 "each state of a game is one state formula".to_owned()
             })?;
-            let defended =
-                |node: &crate::product::Node| Id(product.states[node.state][0].0 ^ u32::from(!round.proves));
+            let defended = |node: &Node| Id(product.states[node.state][0].0 ^ u32::from(!round.proves));
             let formulas: Vec<Id> = product.nodes.iter().map(defended).collect();
             let index = product
                 .nodes
@@ -37,7 +40,16 @@ impl<'a> Checker<'a> {
                 .enumerate()
                 .map(|(index, (node, &id))| ((node.place, id), index))
                 .collect();
-            let game = Game { product: &product, round, formulas, index };
+            let mut game = Game {
+                product: &product,
+                round,
+                formulas,
+                index,
+                priorities: Vec::new(),
+                entering: OnceCell::new(),
+            };
+            game.priorities =
+                (0..product.nodes.len()).filter_map(|node| game.priority(node)).unique().collect();
             let gained = match &round.solution.lower {
                 Some(lower) => product.check_lower(lower, &game)?,
                 None => game.check_strategy()?,
@@ -67,6 +79,10 @@ struct Game<'a, 'b> {
     /// What the winner defends at each node.
     formulas: Vec<Id>,
     index: FxHashMap<(usize, Id), usize>,
+    /// Each [`Game::priority`] that occurs.
+    priorities: Vec<(usize, bool)>,
+    /// The moves into each location, each with its place. They leave places that are not halted.
+    entering: OnceCell<HashMap<Location, Vec<(usize, &'b Move)>>>,
 }
 
 /// A move of the game.
@@ -117,7 +133,7 @@ impl Game<'_, '_> {
                     .collect(),
                 _ => return (true, Vec::new()),
             },
-            Formula::SomeBefore(operand) | Formula::AllBefore(operand) => checker
+            Formula::SomeBefore(operand) | Formula::AllBefore(operand) => self
                 .predecessors(place)
                 .into_iter()
                 .map(|(effect, from)| to(effect, from, operand, false))
@@ -129,7 +145,23 @@ impl Game<'_, '_> {
         (if is_fixpoint { self.round.proves } else { !closure[id].is_conjunctive() }, choices)
     }
 
-    /// Where the winner, choosing at the first of `nodes`, can go to the second with this store.
+    /// The moves into the location of `place`, backward, each with the place that it comes from. A
+    /// terminated state is its own predecessor.
+    fn predecessors(&self, place: usize) -> Vec<(Effect, usize)> {
+        let Checker { places, program, judge, .. } = self.product.checker;
+        let entering = self.entering.get_or_init(|| {
+            let running = places.iter().enumerate().filter(|(_, from)| !from.halted);
+            let moves = running.flat_map(|(index, from)| iproduct!([index], &from.moves));
+            moves.into_group_map_by(|(_, own)| places[own.to].location)
+        });
+        let reverse = |&(from, own): &(usize, &Move)| {
+            let effect = own.effect.when(&all([places[from].invariant.clone(), own.when.clone()]));
+            (effect.reversed(program.variables().len(), &judge.fresh), from)
+        };
+        entering.get(&places[place].location).into_iter().flatten().map(reverse).collect()
+    }
+
+    /// Where one of the winner's `choices` can go to the node `to` with this store.
     fn can_choose(&self, choices: &[Choice], to: usize, after: &Store) -> Condition {
         let ways = choices.iter().filter(|choice| choice.to == Some(to));
         any(ways.map(|choice| {
@@ -154,7 +186,7 @@ impl Game<'_, '_> {
                 Marks { requests: [priority].into(), ..Marks::default() }
             }
             Some((priority, _)) => {
-                let others = (0..self.formulas.len()).filter_map(|node| self.priority(node));
+                let others = self.priorities.iter();
                 Marks {
                     grants: others
                         .filter(|other| other.0 > priority && other.1 != for_winner)
@@ -186,8 +218,8 @@ impl Game<'_, '_> {
                 self.marks(from, false),
             );
             let stays = |to: usize, after: &Store| {
-                let is_as_fair = |own: &Marks| Truth(crate::product::is_as_fair(own, &marks));
-                all([lost[to].at(after), graph.covers([from, to], [from, to], after, is_as_fair)])
+                let is_fair = |own: &Marks| Truth(is_as_fair(own, &marks));
+                all([lost[to].at(after), graph.covers([from, to], [from, to], after, is_fair)])
             };
             let mut enabled = Vec::new();
             for own in strategy.get(&from).into_iter().flatten().filter(|_| chooses) {
@@ -250,30 +282,10 @@ impl Rules for Game<'_, '_> {
             );
             let escapes =
                 all([guard, choice.is_won.at(&own).not(), all([Truth(choice.to == Some(to)), agrees]).not()]);
-            crate::condition::exists(&locals, escapes).not()
+            exists(&locals, escapes).not()
         };
         let can_move =
             if chooses { self.can_choose(&choices, to, after) } else { all(choices.iter().map(is_forced)) };
-        all([Truth(crate::product::is_as_fair(&self.marks(from, true), marks)), can_move])
-    }
-}
-
-impl Checker<'_> {
-    /// The moves into the location of `place`, backward, each with the place that it comes from. A
-    /// terminated state is its own predecessor.
-    fn predecessors(&self, place: usize) -> Vec<(Effect, usize)> {
-        let running = self.places.iter().enumerate().filter(|(_, from)| !from.halted);
-        let moves = running.flat_map(|(index, from)| iproduct!([(index, from)], &from.moves));
-        let entering = moves.filter(|(_, own)| self.places[own.to].location == self.places[place].location);
-        entering
-            .map(|((index, from), own)| {
-                (
-                    own.effect
-                        .when(&all([from.invariant.clone(), own.when.clone()]))
-                        .reversed(self.program.variables().len(), &self.judge.fresh),
-                    index,
-                )
-            })
-            .collect()
+        all([Truth(is_as_fair(&self.marks(from, true), marks)), can_move])
     }
 }

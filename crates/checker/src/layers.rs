@@ -7,10 +7,10 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use absint_answer::Question;
-use absint_arith::Expr;
+
 use absint_certificate::{self as written, Certificate, Claim, FormulaId, Memory, Within};
-use absint_logic::{Atom, Closure, Id, Node, Quantifier, World};
-use absint_program::{Block, BlockId, Command, Location, Program};
+use absint_logic::{Closure, Id, Node, Quantifier, World};
+use absint_program::{BlockId, Location, Program};
 use rustc_hash::FxHashMap;
 
 use crate::condition::Condition::{self, Truth};
@@ -18,7 +18,7 @@ use crate::condition::{Store, all, any};
 use crate::reader::Reader;
 use crate::semantics::Effect;
 use crate::validity::Judge;
-use crate::{Error, ensure, entry, numbered};
+use crate::{Error, ensure, entry, no_location, numbered};
 
 pub(crate) struct Checker<'a> {
     pub program: &'a Program,
@@ -38,8 +38,10 @@ pub(crate) struct Checker<'a> {
     pub places: Vec<Place>,
     pub entries: FxHashMap<Location, usize>,
     layers: usize,
+    locations: FxHashMap<&'a str, Location>,
     effects: Vec<OnceCell<Rc<Effect>>>,
-    atoms: RefCell<FxHashMap<Id, Condition>>,
+    /// Where each test is proved.
+    pub atoms: RefCell<FxHashMap<Id, Condition>>,
 }
 
 /// A past formula, with lists of formulas that each show it true of the previous state.
@@ -94,6 +96,7 @@ impl<'a> Checker<'a> {
             places: Vec::new(),
             entries: FxHashMap::default(),
             layers: 0,
+            locations: program.locations().map(|own| (program.location_name(own), own)).collect(),
             effects: vec![OnceCell::new(); program.edges().len()],
             atoms: RefCell::default(),
         }
@@ -129,7 +132,7 @@ impl<'a> Checker<'a> {
     fn place(&self, layer: &written::Layer, place: &written::Place) -> Result<Place, Error> {
         match (&place.within, &layer.remembers[..], self.layers) {
             (Within::Location(name) | Within::Halted(name), [], 0) => Ok(Place {
-                location: crate::location(self.program, name)?,
+                location: *self.locations.get(&name[..]).ok_or_else(|| no_location(name))?,
                 halted: matches!(place.within, Within::Halted(_)),
                 invariant: Truth(true),
                 memory: FxHashMap::default(),
@@ -253,54 +256,6 @@ impl<'a> Checker<'a> {
         let effect =
             || Effect::of(self.program.edge(block).block, Store::default(), &self.judge.fresh).into();
         self.effects[block.index()].get_or_init(effect).clone()
-    }
-
-    fn terminated(&self, location: Location, halted: bool) -> Condition {
-        if halted || !self.program.can_end_at(location) {
-            return Truth(halted);
-        }
-        let blocks = self.program.edges_from(location);
-        all(blocks.iter().map(|edge| self.effect(edge.id).can_reach(&Truth(true)).not()))
-    }
-
-    /// Where the state formula `id` has been proved true, at `place`.
-    pub fn proved(&self, id: Id, place: usize) -> Condition {
-        self.proved_at(id, self.places[place].location, Some(&self.places[place]))
-    }
-
-    /// Like [`Checker::proved`]. Without a place, nothing is known of quantified formulas.
-    pub fn proved_at(&self, id: Id, location: Location, place: Option<&Place>) -> Condition {
-        let each = |id: &Id| self.proved_at(*id, location, place);
-        let claimed = || place.and_then(|place| place.claimed.get(&id).cloned()).unwrap_or(Truth(false));
-        let signed = |truth: Condition| if id.is_primal() { truth } else { truth.not() };
-        match &self.closure[id] {
-            Node::True | Node::False => signed(Truth(true)),
-            // A game settles the connectives inside it too.
-            Node::And(operands) => any([claimed(), all(operands.iter().map(each))]),
-            Node::Or(operands) => any([claimed(), any(operands.iter().map(each))]),
-            Node::Atom(atom) | Node::NotAtom(atom) => match atom {
-                Atom::At(name) => signed(Truth(self.program.is_at(location, name))),
-                Atom::Initial => self.initial(location, id.is_primal()),
-                Atom::Unknown | Atom::Step(..) => Truth(false),
-                Atom::Terminated => {
-                    signed(self.terminated(location, place.is_some_and(|place| place.halted)))
-                }
-                // A test that divides by zero is proved only if no value makes it otherwise.
-                Atom::Test(test) => {
-                    let proved = || {
-                        let otherwise =
-                            if id.is_primal() { Expr::Not(test.clone().into()) } else { test.clone() };
-                        let block = Block { commands: vec![Command::Assume(otherwise)], ..Block::default() };
-                        Effect::of(&block, Store::default(), &self.judge.fresh).can_reach(&Truth(true)).not()
-                    };
-                    self.atoms.borrow_mut().entry(id).or_insert_with(proved).clone()
-                }
-            },
-            _ if id.primal() == self.has_path && self.question.always_has_path(self.program) => {
-                signed(Truth(true))
-            }
-            _ => claimed(),
-        }
     }
 
     pub fn id(&self, id: FormulaId) -> Result<Id, Error> {

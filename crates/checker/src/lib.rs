@@ -11,6 +11,7 @@ mod game;
 mod layers;
 mod lower;
 mod product;
+mod proved;
 mod reader;
 mod semantics;
 mod termination;
@@ -124,7 +125,11 @@ fn question(program: &Program, written: &absint_certificate::Question) -> Result
 }
 
 fn location(program: &Program, name: &str) -> Result<Location, Error> {
-    program.location(name).ok_or_else(|| Error::Malformed(format!("there is no location {name:?}")))
+    program.location(name).ok_or_else(|| no_location(name))
+}
+
+fn no_location(name: &str) -> Error {
+    Error::Malformed(format!("there is no location {name:?}"))
 }
 
 /// An obligation that needs no arithmetic.

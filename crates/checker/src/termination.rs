@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use absint_arith::{Linear, budget};
 use absint_certificate::{self as written, Marks, Part, Reduction, Text};
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
@@ -226,6 +226,7 @@ impl<'a, 'b> Graph<'a, 'b> {
             let rank = &value - &Linear::from(self.product.fresh().var()).times(modulus);
             (rank.clone(), all([non_negative((-&rank).plus(modulus - 1)), non_negative(rank)]))
         };
+        let removed: BTreeSet<usize> = removed.iter().copied().collect();
         for link in self.component(&functions)? {
             let [before, after] =
                 [0, 1].map(|end| self.product.linear(link.nodes[end], functions[&link.vertices[end]]));
@@ -346,8 +347,12 @@ impl<'a, 'b> Graph<'a, 'b> {
 
 /// The pairs of links of which the second can follow the first.
 fn consecutive<'a, 'b>(links: &'b Links<'a>) -> impl Iterator<Item = (&'b Link<'a>, &'b Link<'a>)> {
-    let pairs = iproduct!(links, links).map(|(a, b)| (&**a, &**b));
-    pairs.filter(|(a, b)| a.vertices[1] == b.vertices[0] && a.nodes[1] == b.nodes[0])
+    let starting =
+        links.iter().map(|link| &**link).into_group_map_by(|link| (link.vertices[0], link.nodes[0]));
+    links.iter().flat_map(move |link| {
+        let next = starting.get(&(link.vertices[1], link.nodes[1])).cloned().unwrap_or_default();
+        next.into_iter().map(|next| (&**link, next))
+    })
 }
 
 /// The links within each strongly connected component that has any.

@@ -1,9 +1,12 @@
 //! From what is proved at the places to the answer that was printed.
 
+use std::collections::HashMap;
+
 use absint_answer::Initial;
 use absint_arith::{Int, Linear, Var};
 use absint_certificate::{Answer, Example, Precondition, Verdict};
 use absint_program::{Command, Location};
+use itertools::Itertools;
 
 use crate::condition::Condition::{self, Truth};
 use crate::condition::{Store, all, any, equal};
@@ -53,8 +56,10 @@ impl<'a> Checker<'a> {
     pub fn check_answer(&self, answer: &'a Answer) -> Result<(), Error> {
         // One state settles `Initial::All` by failing, and `Initial::Some` by holding.
         let by_one = if self.question.initial == Initial::Some { Verdict::Holds } else { Verdict::Fails };
+        let [initial, everywhere] = [&answer.initial, &answer.everywhere]
+            .map(|all| all.iter().into_group_map_by(|own| &own.location[..]));
         for (location, states) in self.initial_states() {
-            let [holds, fails] = self.sides(&answer.initial, location)?;
+            let [holds, fails] = self.sides(&initial, location)?;
             let name = self.program.location_name(location);
             let place = self.entries.get(&location).map(|&place| &self.places[place]);
             let invariant = place.map_or(Truth(true), |place| place.invariant.clone());
@@ -86,7 +91,7 @@ impl<'a> Checker<'a> {
         )?;
         for (index, place) in self.places.iter().enumerate().filter(|_| !answer.everywhere.is_empty()) {
             for (stores, formula) in
-                self.sides(&answer.everywhere, place.location)?.iter().zip([self.root, !self.root])
+                self.sides(&everywhere, place.location)?.iter().zip([self.root, !self.root])
             {
                 let name = format_args!("the precondition at {} is proved", self.place_name(index));
                 self.judge.require(name, &[&place.invariant, stores], &self.proved(formula, index))?;
@@ -99,15 +104,19 @@ impl<'a> Checker<'a> {
         let Some((location, store)) = example else {
             return Err(Error::Rejected("an initial state is given that settles the verdict".to_owned()));
         };
-        let side = self.sides(&answer.initial, location)?[usize::from(by_one == Verdict::Fails)].clone();
+        let side = self.sides(&initial, location)?[usize::from(by_one == Verdict::Fails)].clone();
         let settles = all([side, self.proved_at(self.assumption, location, None)]).at(&store);
         self.judge.require(format_args!("the initial state that is given settles the verdict"), &[], &settles)
     }
 
     /// Where the property is said to hold at `at`, and where to fail.
-    fn sides(&self, preconditions: &'a [Precondition], at: Location) -> Result<[Condition; 2], Error> {
+    fn sides(
+        &self,
+        preconditions: &HashMap<&str, Vec<&'a Precondition>>,
+        at: Location,
+    ) -> Result<[Condition; 2], Error> {
         let mut sides = [Vec::new(), Vec::new()];
-        for own in preconditions.iter().filter(|own| own.location == self.program.location_name(at)) {
+        for own in preconditions.get(self.program.location_name(at)).into_iter().flatten() {
             sides[0].push(self.reader.set(&own.holds)?);
             sides[1].push(self.reader.set(&own.fails)?);
         }

@@ -47,18 +47,41 @@ impl<'a> Search<'a> {
         let sizes = (self.rows.len(), self.choices.len());
         self.assume(case, reasons);
         self.branches = 0;
-        let (rows, vars) = self.broken_part(sizes.0, near);
-        let outcome = match self.solve(rows)? {
-            Ok(found) => {
-                let mut point = near.clone();
-                vars.into_iter().for_each(|var| point.set(var, found.get(var).clone()));
-                self.split(&point, depth)?
-            }
-            Err(reasons) => reasons,
+        let outcome = match self.clash(sizes.0) {
+            Some(reasons) => reasons,
+            None => self.search(sizes.0, near, depth)?,
         };
         self.rows.truncate(sizes.0);
         self.choices.truncate(sizes.1);
         Some(outcome)
+    }
+
+    /// The reasons of two parallel rows that contradict each other, one before `first` and one not.
+    /// Most cases deny a constraint that an invariant states, and this spares solving all the rest.
+    fn clash(&self, first: usize) -> Option<Reasons> {
+        let (old, new) = self.rows.split_at(first);
+        budget::spend(old.len() * new.len() / 64);
+        new.iter().find_map(|new| {
+            let opposite = -&new.expr;
+            let contradicts = |old: &&Row| {
+                let is_below = |a: &Linear, b: &Linear| a.terms() == b.terms() && a.constant() < b.constant();
+                is_below(&old.expr, &opposite) || (old.is_equality && is_below(&new.expr, &old.expr))
+            };
+            old.iter().find(contradicts).map(|old| old.reasons | new.reasons)
+        })
+    }
+
+    /// Looks for a point of all the rows, of which those before `first` hold at `near`, and splits there.
+    fn search(&mut self, first: usize, near: &Point, depth: u32) -> Option<Reasons> {
+        let (rows, vars) = self.broken_part(first, near);
+        match self.solve(rows)? {
+            Ok(found) => {
+                let mut point = near.clone();
+                vars.into_iter().for_each(|var| point.set(var, found.get(var).clone()));
+                self.split(&point, depth)
+            }
+            Err(reasons) => Some(reasons),
+        }
     }
 
     /// The rows from `first` on that are false at `point`, with all that shared variables link to them.
@@ -73,6 +96,7 @@ impl<'a> Search<'a> {
         while done < part.len() {
             vars.extend(part[done..].iter().flat_map(|row| row.expr.vars()));
             done = part.len();
+            budget::spend(rest.len() / 8);
             part.extend(rest.extract_if(.., |row| row.expr.vars().any(|var| vars.contains(&var))));
         }
         (part.into_iter().cloned().collect(), vars)

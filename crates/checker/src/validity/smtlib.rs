@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use absint_arith::{Int, Linear, Operator};
+use absint_arith::{Int, Linear, Operator, budget};
 use itertools::Itertools;
 
 use crate::condition::{Condition, Test};
@@ -21,6 +21,7 @@ pub(super) fn assertion(condition: &Condition) -> String {
 }
 
 fn text(condition: &Condition) -> String {
+    budget::spend(1);
     match condition {
         Condition::Truth(value) => value.to_string(),
         Condition::Atom(expr, Test::NonNegative) => format!("(>= {} 0)", term(expr)),
