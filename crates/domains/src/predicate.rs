@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use absint_arith::{Constraint, Cube, Linear, Set, Var};
+use absint_arith::{Constraint, Cube, Linear, Set, Var, budget};
 use itertools::Itertools;
 
 use crate::domain::assign_by_equation;
@@ -30,7 +30,13 @@ pub struct Predicates {
     stores: Set,
     /// Whether `stores` is known to be a combination of the predicates.
     is_settled: bool,
+    was_coarsened: bool,
 }
+
+/// A Boolean combination can double in size with each predicate. One of more cubes than this, or one
+/// that takes more steps to find, becomes Cartesian, and so does every value that it leads to.
+const MOST_CUBES: usize = 32;
+const EFFORT_FOR_CELLS: u64 = 400_000;
 
 impl Predicates {
     /// Every store.
@@ -42,18 +48,25 @@ impl Predicates {
         };
         let halves = predicates.into_iter().filter(|c| c.as_truth().is_none()).flat_map(|c| c.halves());
         let predicates = halves.map(with_negation).unique().collect();
-        Predicates { predicates, combination, stores: Set::all(), is_settled: true }
+        Predicates { predicates, combination, stores: Set::all(), is_settled: true, was_coarsened: false }
     }
 
-    /// The least combination of the predicates that covers `stores`.
-    fn abstraction(&self, stores: &Set) -> Set {
-        match self.combination {
-            Combination::Cartesian if stores.is_empty() => Set::empty(),
-            Combination::Cartesian => self.implied_by(stores.cubes()).into(),
-            Combination::Boolean => {
-                stores.cubes().iter().flat_map(|cube| self.cells_that_meet(cube)).collect()
+    fn is_cartesian(&self) -> bool {
+        self.combination == Combination::Cartesian || self.was_coarsened
+    }
+
+    /// Grows the stores to the least combination of the predicates that covers them.
+    fn abstract_stores(&mut self) {
+        if !self.is_cartesian() {
+            match budget::attempt(EFFORT_FOR_CELLS, || self.cells_that_meet(&self.stores)) {
+                Ok(cells) if cells.cubes().len() <= MOST_CUBES => self.stores = cells,
+                _ => self.was_coarsened = true,
             }
         }
+        if self.is_cartesian() && !self.stores.is_empty() {
+            self.stores = self.implied_by(self.stores.cubes()).into();
+        }
+        self.is_settled = true;
     }
 
     /// The conjunction of the literals that hold on all of `cubes`, of which there is at least one.
@@ -63,11 +76,14 @@ impl Predicates {
         Cube::near(literals, cubes[0].witness()).expect("the witness satisfies them").minimized()
     }
 
-    /// Cubes whose union is that of the cells, on which every predicate is decided, that meet `cube`.
-    fn cells_that_meet(&self, cube: &Cube) -> Set {
+    /// Cubes whose union is that of the cells, on which every predicate is decided, that meet `stores`.
+    fn cells_that_meet(&self, stores: &Set) -> Set {
         let mut cells = Set::empty();
-        let mut pending = vec![cube.clone()];
+        let mut pending = stores.cubes().iter().rev().cloned().collect_vec();
         while let Some(piece) = pending.pop() {
+            if cells.cubes().iter().any(|cell| piece.is_subset_of(cell)) {
+                continue;
+            }
             let cell = self.implied_by(std::slice::from_ref(&piece));
             // Only a predicate that is linked to a constraint that the cell lacks can shrink the result.
             let mut linked = piece
@@ -88,7 +104,9 @@ impl Predicates {
                 touches(&pair[0], &linked) && pair.iter().all(|side| piece.allows(side))
             };
             match self.predicates.iter().find(is_open) {
-                Some(pair) => pending.extend(pair.iter().filter_map(|side| piece.and([side.clone()]))),
+                Some(pair) => {
+                    pending.extend(pair.iter().filter_map(|side| piece.and([side.clone()])));
+                }
                 None => cells.insert(cell),
             }
         }
@@ -114,8 +132,12 @@ impl Lattice for Predicates {
     fn join_with(&mut self, other: &Predicates) {
         self.stores = self.stores.union(&other.stores);
         self.is_settled &= other.is_settled;
-        if self.is_settled && self.combination == Combination::Cartesian {
-            self.stores = self.abstraction(&self.stores);
+        let is_large = self.stores.cubes().len() > MOST_CUBES;
+        self.was_coarsened |= other.was_coarsened || is_large;
+        if self.is_settled && self.is_cartesian() {
+            self.abstract_stores();
+        } else if is_large {
+            self.stores = self.stores.envelope().into_iter().collect();
         }
     }
 
@@ -127,7 +149,7 @@ impl Lattice for Predicates {
 
 impl Domain for Predicates {
     fn to_top(&self) -> Predicates {
-        Predicates { stores: Set::all(), is_settled: true, ..self.clone() }
+        Predicates { stores: Set::all(), is_settled: true, was_coarsened: false, ..self.clone() }
     }
 
     fn assume(&mut self, constraints: &[Constraint]) {
@@ -161,8 +183,12 @@ impl Domain for Predicates {
 
     fn settle(&mut self) {
         if !self.is_settled {
-            (self.stores, self.is_settled) = (self.abstraction(&self.stores), true);
+            self.abstract_stores();
         }
+    }
+
+    fn was_coarsened(&self) -> bool {
+        self.was_coarsened
     }
 }
 

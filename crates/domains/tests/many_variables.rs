@@ -1,8 +1,11 @@
 //! The sparse representations on more variables than the law suite uses, beside exact arithmetic.
 
+#[path = "../../../tests/seeds.rs"]
+mod seeds;
+
 use absint_arith::{Constraint, Cube, Int, Linear, Point, Set, Var};
 use absint_domains::galois::abstract_stores;
-use absint_domains::{Affine, Domain, Lattice, Octagon, Polyhedron, Standalone};
+use absint_domains::{Affine, Combination, Domain, Lattice, Octagon, Polyhedron, Predicates, Standalone};
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
 
@@ -33,8 +36,8 @@ fn assert_tight(octagon: &Octagon, points: &Set, vars: &[Var]) {
 
 #[test]
 fn octagons_stay_tightly_closed() {
-    let (mut random, vars) = (Rng::with_seed(1), vars(6));
-    for _ in 0..300 {
+    let vars = vars(6);
+    for mut random in seeds::seeds(0..300).map(Rng::with_seed) {
         let [(mut left, own), (right, other)] = [(); 2].map(|()| {
             let constraint = |_| {
                 let terms = random.usize(1..=4).min(2);
@@ -56,8 +59,8 @@ fn octagons_stay_tightly_closed() {
 
 #[test]
 fn a_hull_has_the_extreme_values_of_its_points_in_any_order() {
-    let (mut random, vars) = (Rng::with_seed(2), vars(6));
-    for _ in 0..300 {
+    let vars = vars(6);
+    for mut random in seeds::seeds(0..300).map(Rng::with_seed) {
         let store =
             |random: &mut Rng| vars.iter().map(|&var| (var, random.i64(-1..=2).into())).collect::<Point>();
         let stores = (0..random.usize(2..12)).map(|_| store(&mut random)).collect_vec();
@@ -121,4 +124,29 @@ fn polyhedra_that_would_explode_are_coarsened_soundly_and_say_so() {
             .collect();
         assert!(summed.was_coarsened() && summed.contains(&store), "{summed:?}");
     }
+}
+
+#[test]
+fn widening_keeps_a_bound_that_has_not_moved_though_it_is_no_facet() {
+    let vars = vars(2);
+    let hull = |corners: &[[i64; 2]]| {
+        let store = |corner: &[i64; 2]| vars.iter().copied().zip(corner.map(Int::new)).collect::<Point>();
+        abstract_stores(&Polyhedron::top(), &corners.iter().map(store).collect_vec(), &vars)
+    };
+    let mut value = hull(&[[0, 0], [1, 1], [1, -1]]);
+    value.widen_with(&hull(&[[2, 5], [2, -5]]), &Default::default());
+    assert_eq!(value.constraints(), [Constraint::non_negative(vars[0].into())]);
+}
+
+#[test]
+fn boolean_combinations_that_would_explode_become_cartesian_and_say_so() {
+    let vars = vars(24);
+    let positive = |&var: &Var| Constraint::positive(var.into());
+    let mut value = Predicates::new(vars.iter().map(positive), Combination::Boolean);
+    value.assume(&[positive(&vars[0])]);
+    let equal = |(&x, &y): (&Var, &Var)| Constraint::zero(&Linear::from(x) - &Linear::from(y));
+    value.assume(&vars.iter().tuples().map(equal).collect_vec());
+    value.settle();
+    assert!(value.was_coarsened());
+    assert_eq!(value.disjuncts(), [vars[..2].iter().map(positive).collect_vec()]);
 }

@@ -4,7 +4,7 @@ use std::slice;
 use std::time::Instant;
 
 use absint_arith::budget::{self, Limits};
-use absint_arith::{Constraint, Cube, Set};
+use absint_arith::{Constraint, Cube, Point, Set};
 use absint_domains::{AnyDomain, Domain, Lattice};
 use absint_fixpoint::{Change, Effect, Observer, Solution, analyze_backward, analyze_forward};
 use absint_program::{Command, Location, Program};
@@ -81,7 +81,7 @@ fn solve(
 fn readable(value: Option<&AnyDomain>) -> Invariant {
     let disjuncts = value.map_or_else(Vec::new, Domain::disjuncts);
     let minimal = budget::attempt(EFFORT_TO_MINIMIZE, || {
-        let cubes = disjuncts.iter().filter_map(|own| Cube::new(own.iter().cloned()));
+        let cubes = disjuncts.iter().filter_map(|own| cube_of(own));
         let set: Set = cubes.map(|cube| cube.minimized()).collect();
         let set = if set.cubes().len() > 1 { set.simplified_within(&Set::all()) } else { set };
         set.cubes().iter().map(|cube| cube.constraints().to_vec()).collect()
@@ -100,11 +100,23 @@ fn readable(value: Option<&AnyDomain>) -> Invariant {
     disjuncts
 }
 
+/// The search for a point begins within the bounds on single variables, which are most of the constraints.
+fn cube_of(constraints: &[Constraint]) -> Option<Cube> {
+    let mut near = Point::default();
+    for constraint in constraints.iter().filter(|own| own.window().is_none()) {
+        if let [(var, factor)] = constraint.expr().terms()
+            && !constraint.holds_at(&near)
+        {
+            near.set(*var, (-constraint.expr().constant()).div_trunc(factor));
+        }
+    }
+    Cube::near(constraints.to_vec(), &near)
+}
+
 fn describe(step: &absint_fixpoint::Step<AnyDomain>) -> Step {
     let value = readable(step.value);
     let is_kept = |bound: &Constraint| {
-        let implies =
-            |own: &Vec<Constraint>| Cube::new(own.iter().cloned()).is_none_or(|cube| cube.implies(bound));
+        let implies = |own: &Vec<Constraint>| cube_of(own).is_none_or(|cube| cube.implies(bound));
         value.iter().all(|own| own.contains(bound) || implies(own))
     };
     let joined = step.unwidened.map_or_else(Vec::new, Domain::constraints);

@@ -17,6 +17,9 @@ use smallvec::SmallVec;
 pub(super) struct Literal(u64);
 
 impl Literal {
+    /// Greater than any literal of a variable.
+    pub const BEYOND: Literal = Literal(u64::MAX);
+
     pub fn new(var: Var, is_negative: bool) -> Literal {
         Literal(u64::from(var.0) << 1 | u64::from(is_negative))
     }
@@ -76,17 +79,23 @@ impl Row {
         self.sums.as_ref().map(Arc::as_ptr) == other.sums.as_ref().map(Arc::as_ptr)
     }
 
-    /// Lowers the stored bound on the sum with `other` to at most `bound`.
-    fn store(&mut self, other: Literal, bound: Int) {
-        match find(self.sums(), other) {
-            Ok(index) if self.sums()[index].1 <= bound => {}
-            Ok(index) => Arc::make_mut(self.sums.get_or_insert_default())[index].1 = bound,
-            Err(index) => Arc::make_mut(self.sums.get_or_insert_default()).insert(index, (other, bound)),
+    /// Lowers the stored bound on the sum with `other` to at most `bound`. The search begins at the
+    /// index `from`, and the result is the index after that of `other`.
+    fn store(&mut self, from: usize, other: Literal, bound: Int) -> usize {
+        let found = find(&self.sums()[from..], other);
+        let (Ok(index) | Err(index)) = found;
+        let index = from + index;
+        match found {
+            Ok(_) if self.sums()[index].1 <= bound => {}
+            Ok(_) => Arc::make_mut(self.sums.get_or_insert_default())[index].1 = bound,
+            Err(_) => Arc::make_mut(self.sums.get_or_insert_default()).insert(index, (other, bound)),
         }
+        index + 1
     }
 }
 
 /// The sum of two upper bounds. As everywhere here, `None` is infinity.
+#[inline]
 pub(super) fn plus(a: Option<&Int>, b: Option<&Int>) -> Option<Int> {
     Some(a? + b?)
 }
@@ -95,6 +104,7 @@ pub(super) fn looser<T: Ord>(a: Option<T>, b: Option<T>) -> Option<T> {
     Some(a?.max(b?))
 }
 
+#[inline]
 pub(super) fn tighter(stored: Option<&Int>, implied: Option<Int>) -> Option<Int> {
     match (stored, implied) {
         (Some(stored), Some(implied)) if implied < *stored => Some(implied),
@@ -102,8 +112,13 @@ pub(super) fn tighter(stored: Option<&Int>, implied: Option<Int>) -> Option<Int>
     }
 }
 
-fn find(sums: &[(Literal, Int)], literal: Literal) -> Result<usize, usize> {
-    sums.binary_search_by_key(&literal, |entry| entry.0)
+#[inline]
+pub(super) fn find<T>(sums: &[(Literal, T)], literal: Literal) -> Result<usize, usize> {
+    match sums.first() {
+        // In a dense graph, a walk in order finds each entry next to the one before.
+        Some(first) if first.0 == literal => Ok(0),
+        _ => sums.binary_search_by_key(&literal, |entry| entry.0),
+    }
 }
 
 /// A literal that is at most `offset` above a given one, and the bound on it.
@@ -164,7 +179,15 @@ impl Graph {
         if self.sum(!a, !b).is_some_and(|opposite| (opposite + bound).is_negative()) {
             return Err(Empty);
         }
-        let (mut left, mut right) = (self.followers(a), self.followers(b));
+        let [mut left, mut right] = [(a, b), (b, a)].map(|(own, other)| {
+            let mut followers = self.followers(own);
+            budget::spend(followers.len() / 8);
+            // The graph is closed, so the new edge shortens no path from a follower unless it shortens the one to `other`.
+            if let Some(row) = self.row(other) {
+                followers.retain(|own| row.stored(own.literal).is_none_or(|old| *old > bound + &own.offset));
+            }
+            followers
+        });
         budget::spend(1 + left.len() * right.len() / 64);
         let limits = [b, a].map(|other| self.bound(!other).map(|least| least + bound));
         for (followers, limit) in [&left, &right].into_iter().zip(limits) {
@@ -188,8 +211,8 @@ impl Graph {
 
     /// Stores `a + b ≤ bound` without closing.
     pub fn store_sum(&mut self, a: Literal, b: Literal, bound: &Int) {
-        self.row_mut(a).store(b, bound.clone());
-        self.row_mut(b).store(a, bound.clone());
+        self.row_mut(a).store(0, b, bound.clone());
+        self.row_mut(b).store(0, a, bound.clone());
     }
 
     /// Projects `var` away, which is exact on a closed graph and leaves it closed.
@@ -212,19 +235,21 @@ impl Graph {
         for owner in owners {
             let (row, base) = (self.row_mut(owner.literal), bound + &owner.offset);
             budget::spend(others.len() / 8 + row.sums().len() / 32);
+            let mut next = 0;
             for other in others.iter().filter(|other| other.literal.var() != owner.literal.var()) {
                 let sum = &base + &other.offset;
                 if !matches!((&owner.bound, &other.bound), (Some(a), Some(b)) if a + b <= sum) {
-                    row.store(other.literal, sum);
+                    next = row.store(next, other.literal, sum);
                 }
             }
         }
     }
 
-    /// `literal` itself, and those whose difference from it is stored.
+    /// `literal` itself, and those whose difference from it is stored, in order.
     fn followers(&self, literal: Literal) -> SmallVec<[Follower; 4]> {
-        let stored = self.row(!literal).map_or(&[][..], Row::sums).iter().cloned();
-        let all = [(literal, Int::ZERO)].into_iter().chain(stored);
+        let stored = self.row(!literal).map_or(&[][..], Row::sums);
+        let (before, after) = stored.split_at(stored.partition_point(|sum| sum.0 < literal));
+        let all = before.iter().cloned().chain([(literal, Int::ZERO)]).chain(after.iter().cloned());
         all.map(|(literal, offset)| Follower { literal, offset, bound: None }).collect()
     }
 

@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use absint_arith::{Constraint, Int, Var, budget};
 
-use super::graph::{Empty, Graph, Literal, Row, Sums, looser, plus, tighter};
+use super::graph::{Empty, Graph, Literal, Row, Sums, find, looser, plus, tighter};
 use crate::Thresholds;
+
+/// A literal, with its row in each of two graphs.
+type Rows<'a> = (Literal, [&'a Row; 2]);
 
 impl Graph {
     /// Exact, if `self` is closed.
@@ -25,23 +28,22 @@ impl Graph {
 
     /// The greater of each two bounds, on the sums that are `allowed`. Of closed graphs, it is closed.
     pub fn join(&self, other: &Graph, allowed: impl Fn(Literal, Literal) -> bool) -> Graph {
-        let pairs: Vec<(&Row, &Row)> =
-            self.rows.iter().filter_map(|row| Some((row, other.row(row.literal)?))).collect();
-        let trend = |(a, b): &(&Row, &Row)| a.bound.as_ref().zip(b.bound.as_ref()).map(|(a, b)| a.cmp(b));
-        let moving =
-            |way| pairs.iter().filter(|pair| trend(pair) == Some(way)).map(|pair| pair.0.literal).collect();
+        let pairs: Vec<Rows> =
+            self.rows.iter().filter_map(|row| Some((row.literal, [row, other.row(row.literal)?]))).collect();
+        let trend = |(_, [a, b]): &Rows| a.bound.as_ref().zip(b.bound.as_ref()).map(|(a, b)| a.cmp(b));
+        let moving = |way| pairs.iter().filter(|pair| trend(pair) == Some(way)).map(|pair| pair.0).collect();
         let (rising, falling): (Vec<Literal>, Vec<Literal>) =
             (moving(Ordering::Less), moving(Ordering::Greater));
 
         let mut rows = Vec::with_capacity(pairs.len() + 4);
-        for pair @ &(a, b) in &pairs {
+        for pair @ &(literal, [a, b]) in &pairs {
             // A sum that neither side stores is worth storing only if its bounds move opposite ways.
             let opposed = match trend(pair) {
                 Some(Ordering::Less) => &falling[..],
                 Some(Ordering::Greater) => &rising[..],
                 _ => &[],
             };
-            let (literal, bound) = (a.literal, looser(a.bound.as_ref(), b.bound.as_ref()).cloned());
+            let bound = looser(a.bound.as_ref(), b.bound.as_ref()).cloned();
             if opposed.is_empty() && a.shares_sums_with(b) {
                 if bound.is_some() || a.sums.is_some() {
                     rows.push(Row { literal, bound, sums: a.sums.clone() });
@@ -49,7 +51,7 @@ impl Graph {
                 continue;
             }
             budget::spend(1 + (a.sums().len() + b.sums().len() + opposed.len()) / 2);
-            let sums = self.join_sums(other, (a, b), opposed, &allowed);
+            let sums = join_sums([a, b], &pairs, opposed, &allowed);
             let sums =
                 if sums == a.sums() { a.sums.clone() } else { (!sums.is_empty()).then(|| Arc::new(sums)) };
             if bound.is_some() || sums.is_some() {
@@ -57,38 +59,6 @@ impl Graph {
             }
         }
         Graph { rows }
-    }
-
-    /// The sums to store in the join of two rows, among those that either stores and the `opposed` ones.
-    fn join_sums(
-        &self,
-        other: &Graph,
-        (a, b): (&Row, &Row),
-        mut opposed: &[Literal],
-        allowed: impl Fn(Literal, Literal) -> bool,
-    ) -> Sums {
-        let mut sums = Sums::with_capacity(a.sums().len().max(opposed.len()));
-        let (mut own, mut others) = (a.sums(), b.sums());
-        let first = |sums: &[(Literal, Int)]| sums.first().map(|sum| sum.0);
-        while let Some(partner) =
-            [first(own), first(others), opposed.first().copied()].into_iter().flatten().min()
-        {
-            let stored = (take(&mut own, partner), take(&mut others, partner));
-            opposed = opposed.strip_prefix(&[partner]).unwrap_or(opposed);
-            // An unchanged sum is kept even if implied, as it is in a row that is shared whole.
-            if let Some(same) = stored.0.filter(|_| stored.0 == stored.1) {
-                sums.push((partner, same.clone()));
-            } else if partner.var() != a.literal.var() && allowed(a.literal, partner) {
-                let ends = [(self, a), (other, b)]
-                    .map(|(graph, row)| row.bound.as_ref().and_then(|_| graph.bound(partner)));
-                let left = tighter(stored.0, plus(a.bound.as_ref(), ends[0]));
-                let right = tighter(stored.1, plus(b.bound.as_ref(), ends[1]));
-                let implied = plus(looser(a.bound.as_ref(), b.bound.as_ref()), looser(ends[0], ends[1]));
-                let sum = looser(left, right).filter(|sum| implied.is_none_or(|implied| *sum < implied));
-                sums.extend(sum.map(|sum| (partner, sum)));
-            }
-        }
-        sums
     }
 
     /// The bounds of `self` that hold in the closed graph `next`. The result is not closed.
@@ -168,6 +138,40 @@ impl Graph {
             }
         }
         constraints
+    }
+}
+
+/// The sums to store in the join of two rows, among those that either stores and the `opposed` ones.
+/// The `partners` are the literals that both graphs have.
+fn join_sums(
+    [a, b]: [&Row; 2],
+    mut partners: &[Rows],
+    mut opposed: &[Literal],
+    allowed: impl Fn(Literal, Literal) -> bool,
+) -> Sums {
+    let mut sums = Sums::with_capacity(a.sums().len().max(opposed.len()));
+    let (mut own, mut others) = (a.sums(), b.sums());
+    let first = |sums: &[(Literal, Int)]| sums.first().map_or(Literal::BEYOND, |sum| sum.0);
+    loop {
+        let partner = first(own).min(first(others)).min(opposed.first().copied().unwrap_or(Literal::BEYOND));
+        if partner == Literal::BEYOND {
+            return sums;
+        }
+        let stored = (take(&mut own, partner), take(&mut others, partner));
+        opposed = opposed.strip_prefix(&[partner]).unwrap_or(opposed);
+        let Ok(index) = find(partners, partner) else { continue };
+        let ends = [partners[index].1[0].bound.as_ref(), partners[index].1[1].bound.as_ref()];
+        partners = &partners[index + 1..];
+        // An unchanged sum is kept even if implied, as it is in a row that is shared whole.
+        if let Some(same) = stored.0.filter(|_| stored.0 == stored.1) {
+            sums.push((partner, same.clone()));
+        } else if partner.var() != a.literal.var() && allowed(a.literal, partner) {
+            let left = tighter(stored.0, plus(a.bound.as_ref(), ends[0]));
+            let right = tighter(stored.1, plus(b.bound.as_ref(), ends[1]));
+            let implied = plus(looser(a.bound.as_ref(), b.bound.as_ref()), looser(ends[0], ends[1]));
+            let sum = looser(left, right).filter(|sum| implied.is_none_or(|implied| *sum < implied));
+            sums.extend(sum.map(|sum| (partner, sum)));
+        }
     }
 }
 

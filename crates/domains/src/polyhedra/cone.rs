@@ -5,6 +5,7 @@
 //! descriptions are dual, and one algorithm adds a row to either.
 
 use absint_arith::{Int, budget};
+use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
 pub(super) type Row = Vec<Int>;
@@ -36,6 +37,9 @@ const HUGE_BITS: usize = 80;
 
 /// No cone may have more variables, since its rows are dense.
 pub(super) const MOST_VARIABLES: usize = 128;
+
+/// Up to this many columns, skipping the zeros of a row saves nothing.
+const NARROW: usize = 12;
 
 /// A cone would exceed one of these limits.
 pub(super) struct TooLarge;
@@ -133,14 +137,24 @@ impl Slack {
 
 /// The slack of each of `rows` among `others`, with `room` for more of those.
 fn slack_of(rows: &[Row], others: &[Row], room: usize) -> Vec<Slack> {
+    // Wide rows are mostly zeros on one side at least, so a product goes by the one with fewer others.
+    let support =
+        |row: &Row| (row.len() > NARROW).then(|| row.iter().positions(|a| !a.is_zero()).collect_vec());
+    let supports: SmallVec<[_; 8]> = others.iter().map(support).collect();
     let slack = |row: &Row| {
         budget::spend(1 + others.len() * row.len() / 64);
-        let mut slack = Slack::none(others.len() + room);
-        others
-            .iter()
-            .enumerate()
-            .filter(|other| !dot(row, other.1).is_zero())
-            .for_each(|other| slack.insert(other.0));
+        let (mut slack, own) = (Slack::none(others.len() + room), support(row));
+        for (index, other) in others.iter().enumerate() {
+            let product = match own.as_ref().zip(supports[index].as_ref()) {
+                Some((a, b)) => std::cmp::min_by_key(a, b, |own| own.len())
+                    .iter()
+                    .fold(Int::ZERO, |sum, &column| sum + &row[column] * &other[column]),
+                None => dot(row, other),
+            };
+            if !product.is_zero() {
+                slack.insert(index);
+            }
+        }
         slack
     };
     rows.iter().map(slack).collect()

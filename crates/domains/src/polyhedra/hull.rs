@@ -11,6 +11,8 @@ use super::factor::{Factor, multiply};
 use crate::equations::primitive;
 use crate::{Domain, Lattice, Thresholds};
 
+const WIDENINGS_THAT_KEEP_BOUNDS: usize = 8;
+
 impl Lattice for Polyhedron {
     fn is_bottom(&self) -> bool {
         self.is_bottom
@@ -52,12 +54,15 @@ impl Lattice for Polyhedron {
         let was_coarsened = left.was_coarsened || right.was_coarsened;
         let rest = hull(left, right);
         self.was_coarsened = was_coarsened || rest.was_coarsened;
-        self.factors.extend(rest.factors);
+        self.add_factors(rest.factors);
     }
 
     /// Halbwachs's standard widening (1979). It keeps the equalities of the hull, and each of its
     /// inequalities that could stand in for a constraint of the old value. Since the old factors have
     /// full dimension, those are the ones that the old equations reduce to zero or to a facet.
+    ///
+    /// That alone would lose a bound on a variable that has not moved, if it is no facet. So the first
+    /// few widenings keep those too. To do so for ever could trade one bound for another without end.
     fn widen_with(&mut self, next: &Polyhedron, thresholds: &Thresholds) {
         let old = self.clone();
         self.join_with(next);
@@ -71,11 +76,17 @@ impl Lattice for Polyhedron {
                 None => expr.constant().is_zero(),
             }
         };
-        let limits = self.bounds_at(thresholds);
-        let is_unstable = |factor: &mut Arc<Factor>| {
+        let mut limits = self.bounds_at(thresholds);
+        let is_unstable = |factor: &&Arc<Factor>| {
             !old.has_factor(factor) && !factor.inequalities().all(|expr| is_stable(&expr))
         };
-        let unstable: Vec<Arc<Factor>> = self.factors.extract_if(.., is_unstable).collect();
+        let unstable: Vec<Arc<Factor>> = self.factors.iter().filter(is_unstable).cloned().collect();
+        self.widenings = old.widenings + 1;
+        if self.widenings <= WIDENINGS_THAT_KEEP_BOUNDS {
+            limits.extend(self.unmoved_bounds(&old, &unstable));
+        }
+        self.factors
+            .retain(|factor| unstable.binary_search_by_key(&factor.vars[0], |own| own.vars[0]).is_err());
         let kept = unstable.iter().flat_map(|factor| factor.inequalities()).filter(is_stable).chain(limits);
         kept.sorted_by_key(|expr| expr.terms().len()).for_each(|expr| _ = self.try_inequality(&expr));
     }
@@ -83,7 +94,8 @@ impl Lattice for Polyhedron {
 
 impl Polyhedron {
     fn has_factor(&self, factor: &Factor) -> bool {
-        self.factors.iter().any(|own| **own == *factor)
+        let found = self.factors.binary_search_by_key(&factor.vars[0], |own| own.vars[0]);
+        found.is_ok_and(|index| *self.factors[index] == *factor)
     }
 
     /// The variables that are constrained, in order.
@@ -98,18 +110,36 @@ impl Polyhedron {
 
     /// Moves here the factors that both sides have, and that no equation ties to the rest.
     fn take_shared_factors(&mut self, left: &mut Polyhedron, right: &mut Polyhedron) {
-        let is_tied = |var: &Var| left.equations.mentions(*var) || right.equations.mentions(*var);
-        let shared = left.factors.extract_if(.., |factor| {
-            let twin = right.factors.iter().position(|own| **own == **factor);
-            twin.filter(|_| !factor.vars.iter().any(is_tied))
-                .map(|twin| right.factors.swap_remove(twin))
-                .is_some()
-        });
-        self.factors.extend(shared);
+        if left.factors.is_empty() || right.factors.is_empty() {
+            return;
+        }
+        let rows = left.equations.rows().chain(right.equations.rows());
+        let tied = rows.flat_map(|row| row.1.vars()).sorted_unstable().collect_vec();
+        let is_tied = |var: &Var| tied.binary_search(var).is_ok();
+        self.add_factors(
+            left.factors
+                .extract_if(.., |factor| right.has_factor(factor) && !factor.vars.iter().any(is_tied)),
+        );
+        right.factors.retain(|factor| !self.has_factor(factor));
     }
 
     fn to_cone(&self, vars: &[Var]) -> Result<Cone, TooLarge> {
         multiply(vars, self.factors.iter().map(|factor| &**factor), self.equations.rows())
+    }
+
+    /// The bounds that `old` has too, of the variables that depend on `factors`, over the free variables.
+    fn unmoved_bounds(&self, old: &Polyhedron, factors: &[Arc<Factor>]) -> Vec<Linear> {
+        let free =
+            factors.iter().flat_map(|factor| factor.vars.iter().copied()).sorted_unstable().collect_vec();
+        let dependent =
+            self.equations.rows().filter(|row| row.1.vars().any(|var| free.binary_search(&var).is_ok()));
+        let vars = free.iter().copied().chain(dependent.map(|row| row.0)).map(Linear::from);
+        let unmoved = |direction: Linear| {
+            let (new, old) = (self.minimum(&direction)?, old.minimum(&direction)?);
+            (&new.0 * &old.1 == &old.0 * &new.1)
+                .then(|| self.equations.reduce(&direction.times(&new.1).plus(-new.0)))
+        };
+        vars.flat_map(|var| [-&var, var]).filter_map(unmoved).collect()
     }
 
     /// The bounds of each variable, moved out to the nearest thresholds, over the free variables.

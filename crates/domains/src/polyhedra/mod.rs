@@ -27,10 +27,12 @@ use crate::{Domain, Range};
 #[derive(Clone, Default)]
 pub struct Polyhedron {
     equations: Equations,
-    /// Over disjoint sets of free variables.
+    /// Over disjoint sets of free variables, in order of their first ones.
     factors: Vec<Arc<Factor>>,
     is_bottom: bool,
     was_coarsened: bool,
+    /// How many widenings in a row have made this value.
+    widenings: usize,
 }
 
 impl Polyhedron {
@@ -82,11 +84,16 @@ impl Polyhedron {
         vars
     }
 
+    fn add_factors(&mut self, factors: impl IntoIterator<Item = Arc<Factor>>) {
+        self.factors.extend(factors);
+        self.factors.sort_by_key(|factor| factor.vars[0]);
+    }
+
     /// Puts `cone` in the place of the factors over `vars`, all of which are free.
     fn replace(&mut self, vars: &[Var], cone: Cone, preferred: Option<Var>) {
         let Some((equations, factors)) = split(vars, cone, preferred) else { return self.make_bottom() };
         self.factors.retain(|factor| vars.binary_search(&factor.vars[0]).is_err());
-        self.factors.extend(factors.into_iter().map(Arc::new));
+        self.add_factors(factors.into_iter().map(Arc::new));
         for (pivot, row) in equations {
             self.equations.insert(pivot, primitive(row));
         }
@@ -142,7 +149,7 @@ impl Polyhedron {
     /// Projects `var` out of its factor, whatever the equations say of it.
     fn project(&mut self, var: Var) {
         let Some(index) = self.factors.iter().position(|factor| factor.has(var)) else { return };
-        let factor = self.factors.swap_remove(index);
+        let factor = self.factors.remove(index);
         if factor.vars.len() == 1 {
             return;
         }
@@ -235,6 +242,10 @@ impl Domain for Polyhedron {
         let (low, high) = (least(expr), least(&-expr).map(|least| -least));
         // With no integer between them there is no store, and any range is right.
         Range { high: high.map(|high| low.iter().fold(high, |high, low| high.max(low.clone()))), low }
+    }
+
+    fn settle(&mut self) {
+        self.widenings = 0;
     }
 
     fn was_coarsened(&self) -> bool {
