@@ -173,6 +173,28 @@ fn a_long_chain_of_equivalences_keeps_the_time_limit() {
 }
 
 #[test]
+fn long_formulas_with_small_models_are_decided() {
+    let responses: Vec<String> =
+        (0..20).map(|i| format!("AG(p{i} -> AF q{i}) && EF p{i} && EF !q{i}")).collect();
+    let answer = absint(&format!("formula '{}' --json", responses.join(" && "))).json();
+    assert_eq!((&answer["satisfiable"], &answer["valid"]), (&true.into(), &false.into()));
+}
+
+#[test]
+fn many_assumptions_of_recurrence_need_no_automaton() {
+    let states: String =
+        (0..40).map(|i| format!("state s{i} {{ p{i} }}\ns{i} -> s{i}, s{}\n", (i + 1) % 40)).collect();
+    let assumed: Vec<String> = (1..40).map(|i| format!("GF p{i}")).collect();
+    for (goal, status) in [("GF p0", 0), ("FG !p0", 1)] {
+        let run = on_model(
+            &format!("init s0\n{states}"),
+            &format!("ctlstar m.kripke '({}) -> {goal}'", assumed.join(" && ")),
+        );
+        assert_eq!(run.status, status, "{}", run.transcript());
+    }
+}
+
+#[test]
 fn no_time_gives_unknown() {
     let run = on_model(LOOP, "ctlstar m.kripke 'AG q' --timeout 0 --json");
     assert_eq!((run.status, &run.json()["reason"]), (2, &"timeout".into()));

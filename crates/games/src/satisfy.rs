@@ -2,14 +2,19 @@
 //! concretisation.
 
 use absint_answer::Reason;
-use absint_arith::budget::Limits;
+use absint_arith::budget::{self, Limits};
 use absint_arith::{Expr, Set};
-use absint_logic::{Atom, Closure, Formula, Id, Node, Numbering, Obligations, TreeAutomaton};
+use absint_logic::{Atom, Closure, Formula, Id, Node, Obligations, TreeAutomaton};
 use absint_program::{Modality, Model, ModelBuilder, Truth, set_where, where_possibly_true};
 use itertools::Itertools;
 
+use crate::formulas::{atoms_of, proposition_names};
 use crate::limits::limited;
+use crate::sketch::{Literal, small_model};
 use crate::tree::{Board, TreeGame, Trees};
+
+/// A game that takes more steps than this waits until the small models have been tried.
+const QUICK_GAME: u64 = 50_000;
 
 /// A model of `formula`, or `None` if it has none. `names` are those of its variables.
 ///
@@ -26,33 +31,28 @@ pub fn satisfy(formula: &Formula, names: &[String], limits: &Limits) -> Result<O
             .filter_map(|atom| if let Atom::Test(test) = atom { Some(test) } else { None });
         let is_arithmetic = tests.clone().any(|test| !matches!(test, Expr::Var(_)));
         let is_linear = || tests.clone().all(|test| !stores(test, true).meets(&stores(test, false)));
-        let blank = blank_model();
-        let board = Board::new(&blank, Trees::Concretisations);
-        let mut game =
-            board.play_freely(&future, |closure, literals| is_consistent(closure, literals, is_arithmetic));
-        if !game.is_won_at(0) {
-            return Ok(None);
-        }
-        if is_arithmetic && !is_linear() {
-            return Err(Reason::Incomplete);
-        }
-        let texts = atoms.values.iter().map(|atom| Formula::Atom(atom.clone()).text(names).replace('"', ""));
+        let texts = proposition_names(&atoms.values, names);
         // A comparison that nothing was asked of has the value that the others leave it.
         let unasked = if is_arithmetic { Truth::Unknown } else { Truth::False };
-        Ok(game.sample(&atoms.values, &texts.collect_vec(), unasked))
-    })?
-}
-
-/// The atoms of a formula, in order.
-pub(crate) fn atoms_of(formula: &Formula) -> Numbering<Atom> {
-    let (mut atoms, mut pending) = (Numbering::default(), vec![formula]);
-    while let Some(part) = pending.pop() {
-        if let Formula::Atom(atom) = part {
-            atoms.number(atom.clone());
+        let by_game = || {
+            let blank = blank_model();
+            let board = Board::new(&blank, Trees::Concretisations);
+            let mut game = board.play_freely(&future, |closure, literals| {
+                let literal = |&id: &Id| match &closure[id.primal()] {
+                    Node::Atom(atom) => Some((atom, id.is_primal())),
+                    _ => None,
+                };
+                is_consistent(&literals.iter().filter_map(literal).collect_vec(), is_arithmetic)
+            });
+            game.is_won_at(0).then(|| game.sample(&atoms.values, &texts, unasked)).flatten()
+        };
+        let small =
+            || small_model(formula, &texts, unasked, &|literals| is_consistent(literals, is_arithmetic));
+        match budget::attempt(QUICK_GAME, by_game).unwrap_or_else(|_| small().or_else(by_game)) {
+            Some(_) if is_arithmetic && !is_linear() => Err(Reason::Incomplete),
+            found => Ok(found),
         }
-        pending.extend(part.operands().iter().rev());
-    }
-    atoms
+    })?
 }
 
 /// One state with an optional loop.
@@ -94,10 +94,10 @@ impl TreeGame<'_> {
     }
 }
 
-fn is_consistent(closure: &Closure, literals: &Obligations, is_arithmetic: bool) -> bool {
-    let places = literals.iter().filter(|&&id| matches!(closure[id], Node::Atom(Atom::At(_))));
-    let narrow = |so_far: Set, &id: &Id| match &closure[id.primal()] {
-        Node::Atom(Atom::Test(test)) => so_far.intersect(&stores(test, id.is_primal())),
+fn is_consistent(literals: &[Literal], is_arithmetic: bool) -> bool {
+    let places = literals.iter().filter(|literal| matches!(literal, (Atom::At(_), true)));
+    let narrow = |so_far: Set, &(atom, value): &Literal| match atom {
+        Atom::Test(test) => so_far.intersect(&stores(test, value)),
         _ => so_far,
     };
     places.count() <= 1 && (!is_arithmetic || !literals.iter().fold(Set::all(), narrow).is_empty())

@@ -3,15 +3,14 @@
 
 use absint_answer::{ModelAnswer, Question, Reason, Verdict};
 use absint_arith::budget;
-use absint_logic::{Atom, Node};
-use absint_program::{Modality, Model, ModelBuilder, State, Truth, Valuation};
+use absint_logic::Atom;
+use absint_program::{Modality, Model, State, Truth, Valuation};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use crate::check::{Options, Task, Unsupported};
 use crate::kleene::proposition_of;
 use crate::limits::limited;
-use crate::tree::{Board, TreeGame, Trees, Unfolding};
+use crate::tree::{Board, TreeGame, Trees};
 
 /// The steps allowed for a game that cannot change the verdict, and is played for its concretisation.
 const WITNESS_EFFORT: u64 = 100_000;
@@ -100,47 +99,4 @@ fn concretisation(model: &Model, game: &mut TreeGame, roots: &[State], most: usi
     let index_of = |atom: &Atom| proposition_of(model, atom);
     let unfolding = game.unfolding(roots, most)?;
     Some(game.as_model(unfolding, model.propositions(), index_of, value, |state| model.state_name(state)))
-}
-
-impl TreeGame<'_> {
-    /// An unfolding as a model. `value` is that of a proposition at a copy of a state, given what the
-    /// prover chose for it, if anything. The copies of a state `s` are `s`, `s@2`, `s@3` and so on.
-    pub(crate) fn as_model<'a>(
-        &self,
-        unfolding: Unfolding,
-        propositions: &[String],
-        index_of: impl Fn(&Atom) -> Option<usize>,
-        value: impl Fn(State, usize, Option<bool>) -> Truth,
-        name: impl Fn(State) -> &'a str,
-    ) -> Model {
-        let labels = |state: State, literals: &Option<absint_logic::Obligations>| {
-            let mut chosen = vec![None; propositions.len()];
-            for &literal in literals.iter().flatten() {
-                if let Node::Atom(atom) = &self.closure[literal.primal()]
-                    && let Some(index) = index_of(atom)
-                {
-                    chosen[index] = Some(literal.is_primal());
-                }
-            }
-            chosen.into_iter().enumerate().map(|(index, chosen)| value(state, index, chosen)).collect_vec()
-        };
-        let unfolding = unfolding.merged(|node| (node.state, labels(node.state, &node.literals)));
-        let mut builder = ModelBuilder::default();
-        propositions.iter().for_each(|name| _ = builder.add_proposition(name));
-        let mut taken = FxHashSet::default();
-        for (node, copy) in unfolding.nodes.iter().zip(unfolding.copy_numbers(|_| true)) {
-            let mut name = name(node.state).to_owned();
-            name.extend((copy > 0).then(|| format!("@{}", copy + 1)));
-            while !taken.insert(name.clone()) {
-                name.push('\'');
-            }
-            let state = builder.add_state(&name);
-            for (index, value) in labels(node.state, &node.literals).into_iter().enumerate() {
-                builder.label(state, index, value);
-            }
-            node.children.iter().for_each(|&child| builder.add_edge(state, child as State, Modality::Must));
-        }
-        (0..unfolding.roots).for_each(|root| builder.mark_initial(root as State));
-        builder.finish()
-    }
 }

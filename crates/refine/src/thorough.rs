@@ -4,7 +4,8 @@
 
 use absint_answer::Question;
 use absint_arith::budget;
-use absint_logic::{Atom, Direction, Fairness, Formula, Numbering};
+use absint_games::over_propositions;
+use absint_logic::{Direction, Fairness, Formula, Numbering};
 use absint_program::{ModelBuilder, State, Truth};
 use rustc_hash::FxHashMap;
 
@@ -62,12 +63,5 @@ impl Refiner<'_> {
             self.partition.learn(self.scope[state as usize], Aim::Asked, value == Truth::True);
         }
         self.partition.progress - progress
-    }
-}
-
-fn over_propositions(formula: &Formula, atoms: &mut Numbering<Atom>) -> Formula {
-    match formula {
-        Formula::Atom(atom) => Formula::proposition(atoms.number(atom.clone())),
-        _ => formula.map_operands(|operand| over_propositions(operand, atoms)),
     }
 }

@@ -67,7 +67,7 @@ impl Checker<'_> {
     fn reasons_on_path(&mut self, id: Id, state: usize, node: u32) -> Vec<Lead> {
         let path = self.closure.parts(id)[0];
         let [sure, possible] = [Modality::Must, Modality::May].map(|modality| self.product(path, modality));
-        let mut reasons = self.unknown_among(self.written.fairness.iter().flat_map(|&(a, b)| [a, b]), node);
+        let mut reasons = self.unknown_among(possible.pairs.iter().flat_map(|&(a, b)| [a, b]), node);
         for arc in possible.arcs[state].iter().filter(|arc| arc.guard[node as usize]) {
             let (must, may) = (self.graph.edges(Modality::Must), self.graph.edges(Modality::May));
             let mut onward = Vec::new();

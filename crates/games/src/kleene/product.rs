@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use absint_arith::budget;
-use absint_logic::{Clause, Id, Numbering, Obligations, Tableau};
+use absint_logic::{Clause, Id, Node, Numbering, Obligations, Tableau};
 use absint_program::{Modality, Relation};
 use fixedbitset::FixedBitSet;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::Checker;
 use crate::components::{Search, components_of};
@@ -35,7 +35,8 @@ pub(super) struct Product {
     pub winning: Vec<FixedBitSet>,
     /// Strongly connected sets of pairs. A run that takes every edge in one for ever is accepted.
     pub fair_sets: Vec<Vec<Pair>>,
-    /// Where each request and each grant is made.
+    /// Each request and grant that a run has to respect, and where they are made.
+    pub pairs: Vec<(Id, Id)>,
     pub fairness: Vec<[Rc<FixedBitSet>; 2]>,
 }
 
@@ -46,8 +47,16 @@ impl Checker<'_> {
             return known.clone();
         }
         let size = self.graph.size();
-        let fairness = self.written.fairness.iter();
-        let fairness = fairness
+        let (recurring, rest) = self.recurring_apart(path);
+        let pairs = self
+            .written
+            .fairness
+            .iter()
+            .copied()
+            .chain(recurring.into_iter().map(|grant| (Id::TRUE, grant)))
+            .collect_vec();
+        let fairness = pairs
+            .iter()
             .map(|&(request, grant)| [self.bound(request, !modality), self.bound(grant, modality)])
             .collect_vec();
         let mut having = vec![FixedBitSet::with_capacity(size); self.graph.memories.len()];
@@ -55,7 +64,7 @@ impl Checker<'_> {
         let memories = self.graph.memories.iter().map(|both| both[modality as usize].clone()).collect_vec();
         let mut tableaux = memories.iter().map(|memory| Tableau::new(self.closure, memory)).collect_vec();
         let (mut states, mut arcs, mut arc_count) = (Numbering::default(), Vec::new(), 0);
-        states.number(Obligations::from([path]));
+        states.number(rest);
         while let Some(obligations) = states.values.get(arcs.len()).cloned() {
             let mut guards: BTreeMap<Clause, FixedBitSet> = BTreeMap::new();
             for (tableau, having) in tableaux.iter_mut().zip(&having) {
@@ -78,9 +87,29 @@ impl Checker<'_> {
             arcs.push(guards.into_iter().filter_map(arc).collect());
         }
         let winning = vec![FixedBitSet::with_capacity(size); arcs.len()];
-        let mut product = Product { states, arcs, winning, fair_sets: Vec::new(), fairness };
+        let mut product = Product { states, arcs, winning, fair_sets: Vec::new(), pairs, fairness };
         product.solve(self.graph.edges(modality));
         self.products.entry((path, modality)).or_insert(product.into()).clone()
+    }
+
+    /// The state formulas `p` of the conjuncts `GF p` of `path`, and the other conjuncts. Each of the
+    /// first would double the arcs of the automaton, and costs next to nothing as a fairness pair.
+    fn recurring_apart(&self, path: Id) -> (Vec<Id>, Obligations) {
+        let closure = self.closure;
+        let conjuncts = match &closure[path] {
+            Node::And(conjuncts) if !closure.is_state(path) => conjuncts,
+            _ => return (Vec::new(), [path].into()),
+        };
+        conjuncts.iter().partition_map(|&id| {
+            if let Node::Release(Id::FALSE, always) = closure[id]
+                && let Node::Until(Id::TRUE, goal) = closure[always]
+                && closure.is_state(goal)
+            {
+                Either::Left(goal)
+            } else {
+                Either::Right(id)
+            }
+        })
     }
 }
 

@@ -13,7 +13,7 @@ use absint_program::{Modality, Model, Relation, State, complement, set_where};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
-pub(crate) use self::unfolding::{Unfolding, coarsest};
+pub(crate) use self::unfolding::Unfolding;
 use crate::arena::{Arena, Moves, Player, Position};
 use crate::kleene::atom_bound;
 use crate::limits::{MAX_AUTOMATON_STATES, MAX_NODES, require_at_most};

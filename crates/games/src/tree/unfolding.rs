@@ -3,11 +3,13 @@
 use std::hash::Hash;
 
 use absint_arith::budget;
-use absint_logic::{Numbering, Obligations};
-use absint_program::{Modality, State};
+use absint_logic::{Atom, Node, Numbering, Obligations};
+use absint_program::{Modality, Model, ModelBuilder, Relation, State, Truth};
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{FREE, Key, START, TreeGame, Trees};
+use crate::partition::coarsest;
 
 /// Copies of a model's states. The roots come first.
 #[derive(Default)]
@@ -47,6 +49,47 @@ impl TreeGame<'_> {
             }
         }
         Some(Unfolding { nodes, roots: roots.len() })
+    }
+
+    /// An unfolding as a model. `value` is that of a proposition at a copy of a state, given what the
+    /// prover chose for it, if anything. The copies of a state `s` are `s`, `s@2`, `s@3` and so on.
+    pub(crate) fn as_model<'a>(
+        &self,
+        unfolding: Unfolding,
+        propositions: &[String],
+        index_of: impl Fn(&Atom) -> Option<usize>,
+        value: impl Fn(State, usize, Option<bool>) -> Truth,
+        name: impl Fn(State) -> &'a str,
+    ) -> Model {
+        let labels = |state: State, literals: &Option<Obligations>| {
+            let mut chosen = vec![None; propositions.len()];
+            for &literal in literals.iter().flatten() {
+                if let Node::Atom(atom) = &self.closure[literal.primal()]
+                    && let Some(index) = index_of(atom)
+                {
+                    chosen[index] = Some(literal.is_primal());
+                }
+            }
+            chosen.into_iter().enumerate().map(|(index, chosen)| value(state, index, chosen)).collect_vec()
+        };
+        let unfolding = unfolding.merged(|node| (node.state, labels(node.state, &node.literals)));
+        let mut builder = ModelBuilder::default();
+        propositions.iter().for_each(|name| _ = builder.add_proposition(name));
+        let mut taken = FxHashSet::default();
+        for (node, copy) in unfolding.nodes.iter().zip(unfolding.copy_numbers(|_| true)) {
+            let mut name = name(node.state).to_owned();
+            name.extend((copy > 0).then(|| format!("@{}", copy + 1)));
+            while !taken.insert(name.clone()) {
+                name.push('\'');
+            }
+            let state = builder.add_state(&name);
+            for (index, value) in labels(node.state, &node.literals).into_iter().enumerate() {
+                builder.label(state, index, value);
+            }
+            node.children.iter().for_each(|&child| builder.add_edge(state, child as State, Modality::Must));
+        }
+        (0..unfolding.roots).for_each(|root| builder.mark_initial(root as State));
+        builder.finish()
     }
 
     /// The successors that the prover keeps after a choice, each with its position.
@@ -96,14 +139,16 @@ impl Unfolding {
     /// Merges the nodes that are bisimilar, where those with the same `label` look alike. No two
     /// roots may have the same label.
     pub fn merged<L: Clone + Eq + Hash>(self, label: impl Fn(&Replica) -> L) -> Unfolding {
-        /// Merging is only for the reader's sake, so it is given up after this many steps.
-        const EFFORT: u64 = 20_000_000;
         let children = |node: usize, classes: &[usize]| {
             self.nodes[node].children.iter().map(|&child| classes[child]).sorted().dedup().collect_vec()
         };
-        let Ok(classes) = budget::attempt(EFFORT, || coarsest(self.nodes.iter().map(label), children)) else {
-            return self;
-        };
+        let edges = self
+            .nodes
+            .iter()
+            .zip(0..)
+            .flat_map(|(node, from)| node.children.iter().map(move |&to| (from, to as u32)));
+        let classes =
+            coarsest(self.nodes.iter().map(label), &Relation::new(self.nodes.len(), edges), children);
         let firsts = (0..self.nodes.len()).unique_by(|&node| classes[node]);
         let replica = |node: usize| Replica {
             state: self.nodes[node].state,
@@ -115,31 +160,11 @@ impl Unfolding {
 
     /// For each node, how many earlier ones that are `counted` copy the same state.
     pub fn copy_numbers(&self, counted: impl Fn(&Replica) -> bool) -> Vec<usize> {
-        let mut counts = rustc_hash::FxHashMap::default();
+        let mut counts = FxHashMap::default();
         let number = |node: &Replica| {
             let count = counts.entry(node.state).or_insert(0);
             std::mem::replace(count, *count + usize::from(counted(node)))
         };
         self.nodes.iter().map(number).collect()
-    }
-}
-
-/// The coarsest partition in which the members of a class have one label and one `signature`.
-/// Classes are numbered in the order of their first members.
-pub(crate) fn coarsest<L: Clone + Eq + Hash, S: Clone + Eq + Hash>(
-    labels: impl Iterator<Item = L>,
-    signature: impl Fn(usize, &[usize]) -> S,
-) -> Vec<usize> {
-    let mut numbering = Numbering::default();
-    let mut classes = labels.map(|label| numbering.number(label)).collect_vec();
-    loop {
-        budget::spend(classes.len());
-        let mut numbering = Numbering::default();
-        let finer = (0..classes.len()).map(|own| numbering.number((classes[own], signature(own, &classes))));
-        let finer = finer.collect_vec();
-        if finer == classes {
-            return classes;
-        }
-        classes = finer;
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use absint_answer::{Cause, Comparison, Preorder, Question, Trace};
 use absint_arith::budget::Limits;
 use absint_games::{CheckingAbstraction, Options, check, evaluate, relate};
-use absint_logic::{Fairness, Formula, Quantifier};
+use absint_logic::{Fairness, Formula, Quantifier, Unary};
 use absint_program::{Modality, Model, Truth, complement, set_where};
 use itertools::{Itertools, iproduct};
 
@@ -44,6 +44,22 @@ fn fair_path_formulas_agree_with_lassos() {
                     .unwrap(),
                 0,
             ),
+            1 => {
+                let recurring = |rng: &mut _| {
+                    Formula::Unary(
+                        Unary::Globally,
+                        Formula::Unary(Unary::Finally, generate::literal(rng).into()).into(),
+                    )
+                };
+                (
+                    Formula::And(vec![
+                        recurring(rng),
+                        recurring(rng),
+                        generate::path(rng, Logic::Past, 2, false),
+                    ]),
+                    rng.usize(..2),
+                )
+            }
             _ => (generate::path(rng, Logic::Past, 3, false), rng.usize(..3)),
         };
         let pair = |_| Fairness { request: generate::literal(rng), grant: generate::literal(rng) };

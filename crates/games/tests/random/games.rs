@@ -129,7 +129,9 @@ fn the_syntactic_tests_of_self_minimisation_imply_the_exact_one() {
             true => (Outlook::Optimistic, formula.is_plainly_optimistic(), Truth::False),
             false => (Outlook::Pessimistic, formula.is_plainly_pessimistic(), Truth::True),
         };
-        let Some(found) = if_quick(|| lost_precision(&formula, &names(), outlook, &Limits::default())) else {
+        let Ok(Ok(found)) =
+            budget::attempt(1_500_000, || lost_precision(&formula, &names(), outlook, &Limits::default()))
+        else {
             return false;
         };
         let Some(found) = found else {
@@ -174,6 +176,25 @@ fn a_formula_has_the_model_that_is_found_or_none() {
         found.is_none()
     });
     assert!(unsatisfiable > 100, "{unsatisfiable}");
+}
+
+/// Each conjunct is turned so that one model satisfies them all. Most have no quick game.
+#[test]
+fn a_long_formula_that_has_a_small_model_is_given_one() {
+    let found = seeded(100, |rng| {
+        let (size, logic) = (rng.u32(1..=3), WITH_PAST[rng.usize(..3)]);
+        let known = generate::model(rng, size, 2, Gaps::None);
+        let turned = |own: Formula| if value(&known, &own) == Truth::True { own } else { !own };
+        let formula = Formula::And((0..10).map(|_| turned(generate::formula(rng, logic, 2))).collect());
+        let Ok(Ok(found)) = budget::attempt(3_000_000, || satisfy(&formula, &names(), &Limits::default()))
+        else {
+            return false;
+        };
+        let model = with_both_propositions(&found.unwrap_or_else(|| panic!("{}", case(&known, &formula))));
+        assert_eq!(value(&model, &formula), Truth::True, "{}", case(&model, &formula));
+        true
+    });
+    assert!(found > 90, "{found}");
 }
 
 /// The closed system that a module and an environment make.

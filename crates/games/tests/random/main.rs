@@ -1,9 +1,11 @@
-//! Seeded comparisons with brute force. `ABSINT_ROUNDS=10` runs ten times as many.
+//! Seeded comparisons with brute force. `ABSINT_SEEDS=FROM..TO` runs other seeds than the usual few.
 
 mod compositional;
 mod games;
 mod generate;
 mod oracle;
+#[path = "../../../../tests/seeds.rs"]
+mod seeds;
 
 use absint_answer::Question;
 use absint_games::{Options, check};
@@ -11,10 +13,11 @@ use absint_logic::Formula;
 use absint_program::{Model, Truth};
 use fastrand::Rng;
 
-/// Calls `test` with `count` generators, and says how often it returned true.
-fn seeded(count: u64, mut test: impl FnMut(&mut Rng) -> bool) -> usize {
-    let rounds = std::env::var("ABSINT_ROUNDS").map_or(1, |text| text.parse().unwrap());
-    (0..count * rounds).filter(|&seed| test(&mut Rng::with_seed(seed))).count()
+/// Calls `test` with a generator for each seed, and says for how many in `usual` it returned true.
+fn seeded(usual: u64, mut test: impl FnMut(&mut Rng) -> bool) -> u64 {
+    let seeds = seeds::seeds(0..usual);
+    let count = seeds.clone().filter(|&seed| test(&mut Rng::with_seed(seed))).count();
+    count as u64 * usual / (seeds.end - seeds.start)
 }
 
 fn case(model: &Model, formula: &Formula) -> String {

@@ -1,5 +1,6 @@
 //! `absint formula`.
 
+use absint::arith::budget;
 use absint::frontend::{Source, parse_formula_alone};
 use absint::games::{Outlook, alternation_depth, lost_precision, satisfy};
 use absint::report::FormulaView;
@@ -7,6 +8,8 @@ use absint::report::FormulaView;
 use crate::common::Common;
 use crate::output::print;
 use crate::status::{Failure, Status};
+
+const EFFORT_FOR_DEPTH: u64 = 500_000;
 
 /// Name a formula's fragments, and say whether it is satisfiable, valid and self-minimising
 #[derive(clap::Args)]
@@ -33,12 +36,15 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         (Outlook::Optimistic, formula.is_plainly_optimistic()),
         (Outlook::Pessimistic, formula.is_plainly_pessimistic()),
     ];
+    // Whichever of these takes all the time, the others have had their chance.
+    let depth = || alternation_depth(formula, limits);
+    let quick_depth = budget::attempt(EFFORT_FOR_DEPTH, depth).ok().and_then(Result::ok);
     let view = FormulaView {
         formula,
         names,
-        alternation_depth: alternation_depth(formula, limits),
         satisfying: satisfy(formula, names, limits),
         violating: satisfy(&!formula.clone(), names, limits),
+        alternation_depth: quick_depth.map_or_else(depth, Ok),
         lost_precision: arguments.exact.then(|| outlooks.map(lost)),
         full: arguments.explain,
     };
