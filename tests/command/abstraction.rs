@@ -127,3 +127,16 @@ fn a_run_that_fails_an_assumption_is_no_run() {
         assert_eq!(run.status, status, "{}", run.transcript());
     }
 }
+
+#[test]
+fn many_loops_do_not_take_a_round_each() {
+    let stage = |i| {
+        format!(
+            "FROM: {i}; assume(x < 10); x := x + 1; TO: {i}; FROM: {i}; assume(x >= 10); x := 0; TO: {};",
+            i + 1
+        )
+    };
+    let program = format!("START: 0; FROM: 0; x := 0; TO: 1; {}", (1..200).map(stage).collect::<String>());
+    let run = absint_on(program, "ctlstar input.t2 'AF at(200)' --method abstraction --explain");
+    assert!(run.status == 0 && !run.stdout.contains("round 40"), "{}", run.transcript());
+}

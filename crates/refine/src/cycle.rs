@@ -14,11 +14,21 @@ use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
 
 use crate::check::Refiner;
+use crate::culprit::{Cause, Culprit};
 use crate::partition::{CellId, edges};
 use crate::product::{Position, Product};
 use crate::rules::Aim;
 
 impl Refiner<'_> {
+    /// Gives the solver every unknown position of the game that `culprit` is in, if it is in one.
+    pub fn solve_whole_game(&mut self, culprit: &Culprit) -> Option<Finding> {
+        let (Cause::Optional { product, .. } | Cause::Cycle { product, .. }) = &culprit.cause else {
+            return None;
+        };
+        let unknown = product.positions.iter().positions(|position| position.value == Truth::Unknown);
+        Some(self.solve_cycle(culprit.formula, product, &unknown.collect_vec()))
+    }
+
     pub fn solve_cycle(&mut self, formula: Id, product: &Product, members: &[usize]) -> Finding {
         let members = members.iter().map(|&index| &product.positions[index]).collect_vec();
         let (game, mut nodes) = self.concrete_game(formula, product, &members);

@@ -23,6 +23,10 @@ pub struct Options {
 /// The steps spent on exactness once the verdict is known.
 const POLISH: u64 = 2_000_000;
 
+/// A round for each of many loops or branches would take quadratic time. So after this many, and
+/// whenever their number has doubled, the solver gets a whole game.
+const FIRST_WHOLESALE: usize = 32;
+
 /// Answers `question` by abstraction refinement. The method in `general` is ignored.
 ///
 /// Each level of effort starts anew, from a stronger invariant, and unrolls loops further.
@@ -35,7 +39,13 @@ pub fn verify(
     let general =
         &absint_temporal::Options { method: Method::Tableau, without_samples: true, ..general.clone() };
     let engine = |frame: &Frame| {
-        let mut refinement = Loop { refiner: Refiner::new(frame), general, options, rounds: Vec::new() };
+        let mut refinement = Loop {
+            refiner: Refiner::new(frame),
+            general,
+            options,
+            rounds: Vec::new(),
+            next_wholesale: FIRST_WHOLESALE,
+        };
         let steps = 32 * frame.effort.steps(frame.model.edges.len());
         if budget::attempt(steps, || refinement.run(Loop::is_decided)).is_ok() && refinement.is_decided() {
             _ = budget::attempt(if general.exact { steps } else { POLISH }, || refinement.run(|_| false));
@@ -50,6 +60,8 @@ struct Loop<'a> {
     general: &'a absint_temporal::Options,
     options: Options,
     rounds: Vec<Refinement>,
+    /// The round from which a doubt about a game is met by solving all of that game.
+    next_wholesale: usize,
 }
 
 impl Loop<'_> {
@@ -82,7 +94,12 @@ impl Loop<'_> {
             };
             let cells = culprit.path.iter().map(|hop| hop.from).chain([culprit.cell]);
             let path = cells.map(|cell| refiner.partition[cell].place).collect();
-            let finding = refiner.refine(&culprit, self.options.separation);
+            let is_due = self.rounds.len() >= self.next_wholesale;
+            let wholesale = is_due.then(|| refiner.solve_whole_game(&culprit)).flatten();
+            if wholesale.is_some() {
+                self.next_wholesale = 2 * self.rounds.len();
+            }
+            let finding = wholesale.unwrap_or_else(|| refiner.refine(&culprit, self.options.separation));
             tracing::debug!(round = self.rounds.len(), states = refiner.scope.len(), ?path, "{finding:?}");
             if let Some(round) = self.rounds.last_mut() {
                 round.doubt = Some((culprit.formula, path, finding));
