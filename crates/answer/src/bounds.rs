@@ -64,11 +64,7 @@ impl Bounds {
 
     /// Wider bounds of one cube each, for when these are too large to work with.
     pub fn coarsened(&self) -> Bounds {
-        let simplest = self.must.0.cubes().iter().min_by_key(|cube| cube.constraints().len());
-        Bounds {
-            must: Must(simplest.cloned().into_iter().collect()),
-            may: May(self.may.0.envelope().into_iter().collect()),
-        }
+        Bounds { must: Must(self.must.0.simplest(1)), may: May(self.may.0.envelope().into_iter().collect()) }
     }
 
     /// Short forms of the same bounds, written alike if they agree in `context`.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 
 use crate::coalesce::coalesce;
 use crate::{Constraint, Cube, Linear, Point, Var, budget};
@@ -168,6 +168,19 @@ impl Set {
         self.cubes.iter().filter_map(|cube| cube.substitute(&value)).collect()
     }
 
+    /// The subset made of so many of the cubes with the fewest constraints.
+    pub fn simplest(&self, count: usize) -> Set {
+        Set {
+            cubes: self
+                .cubes
+                .iter()
+                .sorted_by_key(|cube| cube.constraints().len())
+                .take(count)
+                .cloned()
+                .collect(),
+        }
+    }
+
     /// The constraints of its cubes that hold on the whole set; `None` if the set is empty.
     pub fn envelope(&self) -> Option<Cube> {
         let first = self.cubes.first()?;
@@ -175,8 +188,7 @@ impl Set {
             return Some(first.clone());
         }
         let faces = self.cubes.iter().flat_map(Cube::constraints).flat_map(Constraint::halves);
-        let valid = itertools::Itertools::unique(faces)
-            .filter(|face| self.cubes.iter().all(|cube| cube.implies(face)));
+        let valid = faces.unique().filter(|face| self.cubes.iter().all(|cube| cube.implies(face)));
         Cube::near(valid.collect(), first.witness()).map(|cube| cube.minimized())
     }
 }

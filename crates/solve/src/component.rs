@@ -59,6 +59,7 @@ impl<'a> Solver<'a> {
             if entered.and_then(|()| self.solve_loop(&inside)).is_err() {
                 tracing::debug!(links = inside.len(), "a component is given up");
                 inside.iter().chain(&leaving).for_each(|link| self.give_up(link, context(link.from)));
+                _ = budget::attempt(routine / 4, || self.salvage(inside.iter().chain(&leaving)));
             }
         }
     }
@@ -70,6 +71,32 @@ impl<'a> Solver<'a> {
             .unwrap_or(context);
     }
 
+    /// Carries one cube of winning stores back to each node that has none. One may settle the verdict.
+    fn salvage<'l>(&mut self, links: impl Iterator<Item = &'l Link>) {
+        let entering = links.into_group_map_by(|link| link.to);
+        let mut pending = entering.keys().copied().sorted().collect_vec();
+        while let Some(node) = pending.pop() {
+            let into = self.estimate(node).must.simplest(1);
+            for link in entering.get(&node).filter(|_| !into.is_empty()).into_iter().flatten() {
+                if self.estimate(link.from).must.is_empty() {
+                    self.advance(link, into.clone());
+                    pending.extend((!self.estimate(link.from).must.is_empty()).then_some(link.from));
+                }
+            }
+        }
+    }
+
+    /// Lets the stores win from which `link` certainly leads `into` some that do.
+    fn advance(&mut self, link: &Link, into: Set) {
+        let from = link.step.transition.sure_preimage(&into);
+        if !from.is_empty() {
+            let must = &mut self.estimates.entry(link.from).or_default().must;
+            let more = must.union(&from);
+            self.gains.push(Gain::Advance(Advance { step: link.step.clone(), from, into }));
+            *must = more;
+        }
+    }
+
     /// Adds to the source of `link` the preimage of what its target has.
     fn propagate(&mut self, link: &Link) {
         self.propagate_at_most(link, self.effort.region_cubes());
@@ -77,23 +104,13 @@ impl<'a> Solver<'a> {
 
     fn propagate_at_most(&mut self, link: &Link, most: usize) {
         let Estimate { mut must, mut gap } = self.estimate(link.to);
-        let transition = &link.step.transition;
-        let source = self.estimates.entry(link.from).or_default();
         // A region that has grown too large is cut to its simplest cubes, and the rest left open.
         if must.cubes().len() + gap.cubes().len() > most {
-            must = must.into_iter().sorted_by_key(|cube| cube.constraints().len()).take(most / 4).collect();
-            gap = Set::all();
+            (must, gap) = (must.simplest(most / 4), Set::all());
         }
-        let from = transition.sure_preimage(&must);
-        if !from.is_empty() {
-            self.gains.push(Gain::Advance(Advance {
-                step: link.step.clone(),
-                from: from.clone(),
-                into: must,
-            }));
-            source.must = source.must.union(&from);
-        }
-        for cube in gap.cubes().iter().flat_map(|cube| transition.preimage(cube)) {
+        self.advance(link, must);
+        let source = self.estimates.entry(link.from).or_default();
+        for cube in gap.cubes().iter().flat_map(|cube| link.step.transition.preimage(cube)) {
             if !source.must.covers(&cube) {
                 source.gap.insert(cube);
             }

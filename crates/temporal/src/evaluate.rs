@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use absint_answer::{Bounds, Claim, Derivation, Refinement, Region};
-use absint_arith::{Set, budget};
+use absint_answer::{Bounds, Claim, Derivation, Must, Refinement, Region};
+use absint_arith::Set;
+use absint_arith::budget::{self, Stop};
 use absint_logic::{Atom, Closure, Id, Node, World};
 use absint_solve::Effort;
 use rustc_hash::FxHashMap;
@@ -231,8 +232,13 @@ impl<'a> Evaluator<'a> {
             self.care(scope).iter().map(|care| if care.is_empty() { None } else { found.next() }).collect();
         self.tabulate(scope, |place, care| {
             let Some(bounds) = &by_place[place] else { return Bounds::unknown() };
-            let simplified = budget::attempt(self.effort.steps(30), || bounds.simplified_within(care));
-            simplified.unwrap_or_else(|_| bounds.coarsened().simplified_within(care))
+            let coarse = || bounds.coarsened().simplified_within(care);
+            match budget::attempt(self.effort.steps(30), || bounds.simplified_within(care)) {
+                Ok(simplified) => simplified,
+                Err(Stop::Effort) => budget::attempt(self.effort.steps(0) / 2, coarse)
+                    .unwrap_or_else(|_| Bounds { must: Must(bounds.must.0.simplest(1)), ..Bounds::unknown() }),
+                Err(_) => coarse(),
+            }
         })
     }
 
