@@ -123,3 +123,21 @@ fn logs_go_to_standard_error_and_change_nothing() {
     assert_eq!(quiet.stdout, verbose.stdout);
     assert!(quiet.stderr.is_empty() && verbose.stderr.contains("DEBUG"));
 }
+
+#[test]
+fn an_option_that_has_no_effect_says_so() {
+    assert!(absint("terminate programs/gcd.t2 --thorough").stderr.contains("only with --method abstraction"));
+    assert!(absint("ctlstar programs/vending.kripke true --method prophecy").stderr.contains("no effect"));
+    assert_eq!(absint("ctlstar programs/vending.kripke true").stderr, "");
+}
+
+#[test]
+fn a_precondition_of_endless_cases_is_abridged() {
+    let doubling = "START: 0; FROM: 0; TO: 1; FROM: 1; assume(x > 0 && x % 3 == 0); x := x / 3; TO: 1;";
+    let run = absint_on(doubling, "ctlstar input.t2 'EF x = 1'");
+    assert!(
+        run.stdout.contains("x == 27 ||") && run.stdout.contains("more cases that --json gives"),
+        "{}",
+        run.stdout
+    );
+}

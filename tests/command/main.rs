@@ -10,10 +10,12 @@ mod domains;
 mod examples;
 mod graphs;
 mod input;
+mod kinds;
 mod manual;
 mod models;
 mod reports;
 mod stopping;
+mod stored;
 
 use std::fs;
 use std::io::Write;

@@ -1,9 +1,10 @@
-//! A search that is stopped prints the bounds that it has.
+//! A search that is stopped prints the bounds that it has, and no file is left half written.
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::{absint, command, root};
+use crate::{absint, command, root, run_in};
 
 #[test]
 fn at_the_time_limit() {
@@ -13,9 +14,18 @@ fn at_the_time_limit() {
 }
 
 #[test]
-#[cfg(unix)]
+fn at_the_memory_limit() {
+    for arguments in ["terminate programs/collatz.t2", "invariants programs/stride.t2 --delay 1000000"] {
+        let run = absint(&format!("{arguments} --memory 1 --json"));
+        assert_eq!((run.status, &run.json()["reason"]), (2, &"memory".into()), "{arguments}");
+    }
+}
+
+#[test]
 fn on_ctrl_c() {
-    let mut child = command(&root(), "terminate programs/collatz.t2 --json -v")
+    let (folder, program) = (tempfile::tempdir().unwrap(), root().join("programs/collatz.t2"));
+    fs::copy(program, folder.path().join("input.t2")).unwrap();
+    let mut child = command(folder.path(), "terminate input.t2 --json -v --certificate proof")
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
@@ -30,4 +40,46 @@ fn on_ctrl_c() {
     let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), &answer["reason"]), (Some(2), &"interrupted".into()));
     assert_ne!(answer["initial"][0]["holds"], "false");
+    assert_eq!(run_in(folder.path(), "check input.t2 proof").status, 0);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn while_waiting_for_a_program_that_never_comes() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(Command::new("mkfifo").arg(folder.path().join("input.t2")).status().unwrap().success());
+    let run = run_in(folder.path(), "terminate input.t2 --termcomp --timeout 0");
+    assert_eq!((run.status, &*run.stdout), (2, "MAYBE\nunknown: the time limit was reached\n"));
+}
+
+#[test]
+fn closed_pipes_leave_the_verdict_as_the_exit_status() {
+    let closed = || std::io::pipe().unwrap().1;
+    for (arguments, status) in [("terminate programs/gcd.t2 -vv --thorough", 1), ("terminate missing.t2", 3)]
+    {
+        let ended = command(&root(), arguments).stdout(closed()).stderr(closed()).status().unwrap();
+        assert_eq!(ended.code(), Some(status), "{arguments}");
+    }
+}
+
+#[test]
+fn a_write_that_fails_keeps_the_earlier_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(root().join("programs/gcd.t2"), folder.path().join("input.t2")).unwrap();
+    fs::write(folder.path().join("proof"), "earlier").unwrap();
+    std::os::unix::fs::symlink("proof", folder.path().join("link")).unwrap();
+    for name in ["proof", "link", "missing/proof"] {
+        // The limit on the size of files stands for a full disk.
+        let script =
+            format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" terminate input.t2 --certificate {name}");
+        let mut shell = Command::new("sh");
+        let output =
+            shell.args(["-c", &script, env!("CARGO_BIN_EXE_absint")]).current_dir(&folder).output().unwrap();
+        assert_eq!(output.status.code(), Some(3), "{name}");
+        assert!(
+            String::from_utf8(output.stderr).unwrap().starts_with(&format!("error: cannot write {name}"))
+        );
+        assert_eq!(fs::read_to_string(folder.path().join("proof")).unwrap(), "earlier");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
+    }
 }

@@ -47,8 +47,15 @@ impl Question {
 
     /// Whether no run comes to a location or a state with one of these names.
     pub fn avoiding<'a>(errors: impl Iterator<Item = &'a str>) -> Question {
-        let at = |error: &str| Formula::Atom(Atom::At(error.to_owned()));
-        let error = errors.map(at).reduce(|a, b| Formula::Or(vec![a, b])).unwrap_or(Formula::Truth(false));
+        // Certificates number the subformulas of a disjunction that is nested in pairs. That takes
+        // quadratic room, so beyond these it is flat.
+        const MOST_NESTED: usize = 4096;
+        let mut atoms = errors.map(|error| Formula::Atom(Atom::At(error.to_owned()))).peekable();
+        let nested = atoms.by_ref().take(MOST_NESTED).reduce(|a, b| Formula::Or(vec![a, b]));
+        let error = match atoms.peek() {
+            None => nested.unwrap_or(Formula::Truth(false)),
+            Some(_) => Formula::Or(nested.into_iter().chain(atoms).collect()),
+        };
         Question {
             kind: Kind::Safety,
             ..Formula::Unary(Unary::Globally, Formula::Not(error.into()).into()).closed().into()

@@ -16,6 +16,7 @@ pub type BlockId = EdgeIndex;
 #[derive(Clone, Debug)]
 pub struct Program {
     graph: DiGraph<String, Block>,
+    location_index: FxHashMap<String, Location>,
     variables: Vec<String>,
     scratch: Vec<Var>,
     start: Location,
@@ -163,7 +164,7 @@ impl Program {
     }
 
     pub fn location(&self, name: &str) -> Option<Location> {
-        self.locations().find(|&location| self.graph[location] == name)
+        self.location_index.get(name).copied()
     }
 
     /// Every block, in order.
@@ -244,6 +245,7 @@ impl Builder {
     pub fn finish(self, start: Location) -> Program {
         Program {
             graph: self.graph,
+            location_index: self.location_index,
             variables: self.variables,
             scratch: self.scratch,
             start,

@@ -15,6 +15,8 @@ use crate::environment::instructions;
 use crate::explain::Explanation;
 use crate::text::{assignment, row};
 
+const CASES_SHOWN: usize = 12;
+
 /// An answer, with what is needed to show it. It displays as the text that the command prints.
 #[derive(Clone, Copy)]
 pub struct AnswerView<'a> {
@@ -122,10 +124,20 @@ impl AnswerView<'_> {
     ) -> impl Iterator<Item = (&'static str, String)> + 'b {
         let sides: [(&str, &Set); 2] =
             [("holds when", &precondition.holds), ("fails when", &precondition.fails)];
-        sides
-            .into_iter()
-            .filter(|(_, set)| !set.is_empty())
-            .map(|(label, set)| (label, condition(set, self.program.variables())))
+        sides.into_iter().filter(|(_, set)| !set.is_empty()).map(|(label, set)| (label, self.abridged(set)))
+    }
+
+    /// A condition that is not exact may be the first of infinitely many cases. A few show the pattern.
+    fn abridged(&self, set: &Set) -> String {
+        let (names, count) = (self.program.variables(), set.cubes().len());
+        if self.answer.exact || count <= 2 * CASES_SHOWN {
+            return condition(set, names);
+        }
+        format!(
+            "{}, and in {} more cases that --json gives",
+            condition(&set.simplest(CASES_SHOWN), names),
+            count - CASES_SHOWN
+        )
     }
 
     fn example(&self, Example { location, values }: &Example) -> Option<String> {

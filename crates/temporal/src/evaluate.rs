@@ -7,8 +7,9 @@ use absint_answer::{Bounds, Claim, Derivation, Must, Refinement, Region};
 use absint_arith::Set;
 use absint_arith::budget::{self, Stop};
 use absint_logic::{Atom, Closure, Id, Node, World};
+use absint_program::Location;
 use absint_solve::Effort;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Method;
 use crate::counters::Determinised;
@@ -152,6 +153,12 @@ impl<'a> Evaluator<'a> {
         if let &[only] = operands {
             return self.evaluate(only, scope);
         }
+        if let Some(named) = self.locations_named(operands, is_conjunction) {
+            let places = &self.structure.layer.places;
+            return self.tabulate(scope, |place, _| {
+                Bounds::exactly(Set::truth(named.contains(&places[place].location) != is_conjunction))
+            });
+        }
         let (operation, decisive): (fn(&Set, &Set) -> Set, _) =
             if is_conjunction { (Set::intersect, false) } else { (Set::union, true) };
         let (first, second) = operands.split_at(operands.len().div_ceil(2));
@@ -164,6 +171,20 @@ impl<'a> Evaluator<'a> {
         self.tabulate(scope, |place, care| {
             first[place].combine(&second[place], operation).simplified_within(care)
         })
+    }
+
+    /// The locations, if each operand says that the program is at one, or each that it is not.
+    /// Safety has an operand for each assertion, and a pass over the places for each would be quadratic.
+    fn locations_named(&self, operands: &[Id], is_negated: bool) -> Option<FxHashSet<Location>> {
+        let place = |&id: &Id| match &self.closure[if is_negated { !id } else { id }] {
+            Node::Atom(Atom::At(name)) => self.model.program.place(name),
+            _ => None,
+        };
+        operands
+            .iter()
+            .map(place)
+            .collect::<Option<Vec<_>>>()
+            .map(|places| places.into_iter().flatten().collect())
     }
 
     fn exists(&mut self, formula: Id, world: World, path: Id, scope: Scope) -> Valuation {
@@ -235,8 +256,9 @@ impl<'a> Evaluator<'a> {
             let coarse = || bounds.coarsened().simplified_within(care);
             match budget::attempt(self.effort.steps(30), || bounds.simplified_within(care)) {
                 Ok(simplified) => simplified,
-                Err(Stop::Effort) => budget::attempt(self.effort.steps(0) / 2, coarse)
-                    .unwrap_or_else(|_| Bounds { must: Must(bounds.must.0.simplest(1)), ..Bounds::unknown() }),
+                Err(Stop::Effort) => budget::attempt(self.effort.steps(0) / 2, coarse).unwrap_or_else(|_| {
+                    Bounds { must: Must(bounds.must.0.simplest(1)), ..Bounds::unknown() }
+                }),
                 Err(_) => coarse(),
             }
         })

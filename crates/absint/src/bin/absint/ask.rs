@@ -91,6 +91,9 @@ impl Asking {
         pose: impl FnOnce(&Program) -> Result<Question, Failure>,
     ) -> Result<Status, Failure> {
         let program = &common.read_program(&self.program)?;
+        if self.thorough && manner.refinement.is_none() {
+            note("warning: on a program, --thorough has an effect only with --method abstraction");
+        }
         let options = Options {
             method: manner.method,
             exact: self.exact,

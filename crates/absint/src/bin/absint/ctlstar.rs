@@ -40,19 +40,16 @@ enum MethodChoice {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let refinement = arguments.refining.separation(arguments.method == MethodChoice::Abstraction)?;
-    if common.is_model(&arguments.asking.program) {
-        return arguments
-            .asking
-            .run_on_model(common, Manner::default(), |model| pose(arguments, (&*model).into()));
-    }
     let method = match arguments.method {
         MethodChoice::Auto => Method::Auto,
         MethodChoice::Prophecy => Method::Prophecy,
         MethodChoice::Tableau | MethodChoice::Abstraction => Method::Tableau,
     };
-    arguments.asking.run(common, Manner { method, refinement, ..Manner::default() }, |program| {
-        pose(arguments, program.into())
-    })
+    let manner = Manner { method, refinement, ..Manner::default() };
+    if common.is_model(&arguments.asking.program) {
+        return arguments.asking.run_on_model(common, manner, |model| pose(arguments, (&*model).into()));
+    }
+    arguments.asking.run(common, manner, |program| pose(arguments, program.into()))
 }
 
 fn pose(arguments: &Arguments, subject: Subject) -> Result<Question, Failure> {

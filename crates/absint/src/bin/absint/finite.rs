@@ -10,6 +10,7 @@ use absint::games::{Options, check, check_module, check_thoroughly};
 use absint::program::{Model, State};
 use absint::report::html::model_page;
 use absint::report::{AnswerView, ModelView, Reading, Sense};
+use absint::temporal::Method;
 
 use crate::ask::{Asking, Manner};
 use crate::backstop;
@@ -28,6 +29,9 @@ impl Asking {
         let options =
             &Options { everywhere: self.all_locations, full_witness: self.explain, limits: common.limits() };
         let mut model = common.read_model(&self.program)?;
+        if manner.method != Method::Auto || manner.refinement.is_some() {
+            note("warning: --method has no effect on a finite model");
+        }
         let question = &self.narrowed(pose(&mut model)?, (&model).into())?;
         let sense = match manner.contrast {
             Some(Reading::Closed) => Sense::Module,
