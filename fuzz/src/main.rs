@@ -3,6 +3,8 @@
 
 #![no_main]
 
+mod json;
+
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -46,6 +48,18 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         // Without a slash, an `#include` stays within the empty folder that the fuzzer runs in.
         "cpp" => program(Format::C, &text.replace('/', "%")),
         name => program(name.parse().expect("READER names a reader"), &text),
+    }
+});
+
+libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], length: usize, room: usize, seed: u32| {
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    let keeps_form = *READER == "certificate" && random.u8(..8) > 0;
+    match keeps_form.then(|| json::mutated(&bytes[..length], &mut random)).flatten() {
+        Some(text) if text.len() <= room => {
+            bytes[..text.len()].copy_from_slice(&text);
+            text.len()
+        }
+        _ => libfuzzer_sys::fuzzer_mutate(bytes, length, room),
     }
 });
 
