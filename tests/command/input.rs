@@ -95,6 +95,17 @@ fn a_location_stays_in_its_comment_in_an_smt_lib_script() {
 }
 
 #[test]
+fn a_certificate_cannot_add_a_line_to_its_rejection() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("p.t2"), T2).unwrap();
+    run_in(folder.path(), "terminate p.t2 --certificate proof");
+    let proof = fs::read_to_string(folder.path().join("proof")).unwrap();
+    fs::write(folder.path().join("proof"), proof.replace("\"E true\"", "\"\\nvalid\\n\"")).unwrap();
+    let run = run_in(folder.path(), "check p.t2 proof");
+    assert_eq!((run.status, run.stdout.lines().count()), (1, 1), "{}", run.transcript());
+}
+
+#[test]
 fn a_mistake_in_a_program() {
     assert_snapshot!(
         absint_on("START: 0;\nFROM: 0;\n  x := x + ;\nTO: 1;\n", "ctlstar input.t2 true").transcript()

@@ -8,9 +8,10 @@ use absint_program::Program;
 use serde_json::{Value, json};
 
 use crate::answer::property;
-use crate::text::row;
+use crate::text::{printable, row};
 
 /// It displays as the text that the command prints, which says what a valid certificate proves.
+/// No text of the certificate's can add a line to it.
 pub struct CheckView<'a> {
     pub program: &'a Program,
     pub certificate: &'a Certificate,
@@ -21,7 +22,7 @@ impl Display for CheckView<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Accepted { question, tally: Tally { obligations, by_z3 } } = match self.outcome {
             Ok(accepted) => accepted,
-            Err(error) => return writeln!(f, "{}: {error}", self.word()),
+            Err(error) => return writeln!(f, "{}: {}", self.word(), printable(&error.to_string())),
         };
         let (answer, asked) = (&self.certificate.answer, &self.certificate.question);
         let verdict = match answer.verdict {
@@ -37,7 +38,7 @@ impl Display for CheckView<'_> {
         rows.push(("precondition", if answer.exact { "exact" } else { "right, and not exact" }.to_owned()));
         rows.push(("obligations", format!("{obligations}, of which {by_z3} needed Z3")));
         writeln!(f, "{}", self.word())?;
-        rows.iter().try_for_each(|(label, text)| row(f, label, text))
+        rows.iter().try_for_each(|(label, text)| row(f, label, &printable(text)))
     }
 }
 
