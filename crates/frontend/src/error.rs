@@ -41,6 +41,10 @@ pub(crate) struct Mistake {
     help: Option<String>,
 }
 
+/// A phrase, and the tokens that it sums up whenever the first of them is expected. Spaces separate
+/// the tokens.
+pub(crate) type Group = (&'static str, &'static str);
+
 impl Mistake {
     pub fn new(span: Range<usize>, message: impl Into<String>) -> Mistake {
         Mistake { span, message: message.into(), help: None }
@@ -91,13 +95,8 @@ impl Mistake {
         self.help(format!("the nearest name is `{name}`"))
     }
 
-    /// Explains a parser's complaint. Each of `groups` names tokens that are summed up in a phrase
-    /// whenever the first of them is expected.
-    pub fn from_parser<T>(
-        text: &str,
-        error: ParseError<usize, T, Mistake>,
-        groups: &[(&str, &[&str])],
-    ) -> Mistake {
+    /// Explains a parser's complaint.
+    pub fn from_parser<T>(text: &str, error: ParseError<usize, T, Mistake>, groups: &[Group]) -> Mistake {
         let (span, expected) = match error {
             ParseError::User { error } => return error,
             ParseError::InvalidToken { location } => return Mistake::stray_text(text, location..location),
@@ -108,6 +107,7 @@ impl Mistake {
         let mut tokens: Vec<&str> = expected.iter().map(|token| token.trim_matches('"')).collect();
         let mut phrases = Vec::new();
         for (phrase, members) in groups {
+            let members = members.split(' ').collect_vec();
             if tokens.contains(&members[0]) {
                 tokens.retain(|token| !members.contains(token));
                 phrases.push(phrase.to_string());

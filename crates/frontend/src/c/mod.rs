@@ -21,84 +21,20 @@ use lalrpop_util::ParseError;
 
 use self::lexer::Token;
 use self::listing::Listing;
-use crate::error::Mistake;
+use crate::error::{Group, Mistake};
 use crate::{Error, Source};
 
-const EXPECTED: &[(&str, &[&str])] = &[
+const EXPECTED: &[Group] = &[
     (
         "a statement",
-        &[
-            "if",
-            "switch",
-            "while",
-            "do",
-            "for",
-            "goto",
-            "break",
-            "continue",
-            "return",
-            "case",
-            "default",
-            "{",
-            ";",
-            "else",
-            "name",
-            "number",
-            "character",
-            "string",
-            "sizeof",
-            "(",
-            "++",
-            "--",
-            "+",
-            "-",
-            "*",
-            "&",
-            "!",
-            "~",
-            "specifier",
-            "const",
-            "type name",
-            "record",
-            "enum",
-            "_Static_assert",
-        ],
+        "if switch while do for goto break continue return case default { ; else \
+         name number character string sizeof ( ++ -- + - * & ! ~ \
+         specifier const type-name record enum _Static_assert",
     ),
-    (
-        "an expression",
-        &["number", "name", "character", "string", "sizeof", "(", "++", "--", "+", "-", "*", "&", "!", "~"],
-    ),
-    ("a type", &["specifier", "const", "type name", "record", "enum", "_Static_assert"]),
-    (
-        "an operator",
-        &[
-            "?",
-            "||",
-            "&&",
-            "|",
-            "^",
-            "&",
-            "equality",
-            "relation",
-            "shift",
-            "+",
-            "-",
-            "*",
-            "/",
-            "%",
-            "=",
-            "assignment",
-            "++",
-            "--",
-            "(",
-            "[",
-            ".",
-            "->",
-            ",",
-            "string",
-        ],
-    ),
-    ("a name", &["name", "*", "("]),
+    ("an expression", "number name character string sizeof ( ++ -- + - * & ! ~"),
+    ("a type", "specifier const type-name record enum _Static_assert"),
+    ("an operator", "? || && | ^ & equality relation shift + - * / % = assignment ++ -- ( [ . -> , string"),
+    ("a name", "name * ("),
 ];
 
 pub(crate) fn parse_c(source: &Source) -> Result<Program, Error> {

@@ -18,38 +18,18 @@ use self::resolve::Resolver;
 pub(crate) use self::resolve::place_of;
 pub use self::subject::Subject;
 use self::syntax::{Kind, Syntax};
-use crate::error::Mistake;
+use crate::error::{Group, Mistake};
 use crate::t2::variable_of;
 use crate::{Error, Source};
 
-const OPERANDS: [&str; 10] =
-    ["terminated", "primed", "name", "number", "quoted", "truth", "at", "-", "(", "["];
-const EXPECTED: &[(&str, &[&str])] = &[
+const EXPECTED: &[Group] = &[
     (
         "a formula",
-        &[
-            "quantifier",
-            "modal",
-            "binder",
-            "~",
-            "primed",
-            "unary",
-            "prefix",
-            "!",
-            "terminated",
-            "name",
-            "number",
-            "quoted",
-            "truth",
-            "at",
-            "-",
-            "(",
-            "[",
-        ],
+        "quantifier modal binder ~ primed unary prefix ! terminated name number quoted truth at - ( [",
     ),
-    ("a term", &OPERANDS),
-    ("a location", &["name", "number", "quoted"]),
-    ("an operator", &["<->", "&&", "||", "->", "infix", "relation", "operator", "+", "-"]),
+    ("a term", "terminated primed name number quoted truth at - ( ["),
+    ("a location", "name number quoted"),
+    ("an operator", "<-> && || -> infix relation operator + -"),
 ];
 
 /// A CTL* formula. `A` is put around it if a temporal operator stands outside every quantifier.

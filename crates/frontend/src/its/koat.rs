@@ -16,7 +16,7 @@ use logos::Logos;
 use super::system::{Rule, Side, program_of};
 use super::term::{Definitions, Sort};
 use super::tree::Tree;
-use crate::error::Mistake;
+use crate::error::{Group, Mistake};
 use crate::nesting::Nested;
 use crate::source::tokens;
 
@@ -48,11 +48,8 @@ pub(crate) enum Token<'a> {
     Power(&'a str),
 }
 
-const EXPECTED: &[(&str, &[&str])] = &[
-    ("a term", &["number", "name", "(", "-"]),
-    ("an operator", &["+", "-", "*", "^", "relation", "&&", "||"]),
-    ("a name", &["name"]),
-];
+const EXPECTED: &[Group] =
+    &[("a term", "number name ( -"), ("an operator", "+ - * ^ relation && ||"), ("a name", "name")];
 
 pub(crate) enum Section<'a> {
     /// Says nothing about the steps.

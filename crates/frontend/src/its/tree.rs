@@ -39,7 +39,7 @@ pub(crate) struct Tree<'a> {
 pub(crate) fn parse(text: &str) -> Result<Vec<Tree<'_>>, Mistake> {
     grammar::FileParser::new()
         .parse(tokens::<Token>(text))
-        .map_err(|error| Mistake::from_parser(text, error, &[("a symbol", &["symbol"])]))
+        .map_err(|error| Mistake::from_parser(text, error, &[("a symbol", "symbol")]))
 }
 
 impl<'a> Tree<'a> {

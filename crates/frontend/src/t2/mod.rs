@@ -12,21 +12,15 @@ use std::ops::Range;
 use absint_arith::{Expr, Var, budget};
 use absint_program::{Block, Builder, Command, Location, Program};
 
-use crate::error::Mistake;
+use crate::error::{Group, Mistake};
 use crate::source::{LineCounter, tokens};
 use crate::{Error, Source};
 
-const EXPECTED: &[(&str, &[&str])] = &[
-    (
-        "an expression",
-        &[
-            "nondet", "name", "number", "(", "-", "!", "START", "CUTPOINT", "SHADOW", "FROM", "TO", "AT",
-            "assume",
-        ],
-    ),
-    ("an operator", &["*", "/", "%", "+", "-", "==", "!=", "<", "<=", ">", ">=", "&&", "||", "("]),
-    ("a number", &["number"]),
-    ("text in quotes", &["text"]),
+const EXPECTED: &[Group] = &[
+    ("an expression", "nondet name number ( - ! START CUTPOINT SHADOW FROM TO AT assume"),
+    ("an operator", "* / % + - == != < <= > >= && || ("),
+    ("a number", "number"),
+    ("text in quotes", "text"),
 ];
 
 pub fn parse_t2(source: &Source) -> Result<Program, Error> {
@@ -61,7 +55,7 @@ fn explain(text: &str, mut error: lalrpop_util::ParseError<usize, lexer::Token, 
         };
         if let Some(phrase) = phrase {
             *expected = vec!["name".to_owned()];
-            return Mistake::from_parser(text, error, &[(phrase, &["name"])]);
+            return Mistake::from_parser(text, error, &[(phrase, "name")]);
         }
     }
     Mistake::from_parser(text, error, EXPECTED)
