@@ -48,7 +48,7 @@ fn build(program: &Program, observed: &Observed) -> Option<Abstraction> {
     let predicates = observed.predicates.iter().map(|predicate| closure.add(predicate)).collect_vec();
     observed.visible.iter().for_each(|&var| _ = closure.atom(Atom::Test(Expr::Var(var))));
     let question = Question::from(Formula::Truth(true));
-    let system = absint_temporal::Model::new(program, &question, &closure, Id::TRUE, true);
+    let system = absint_temporal::Model::new(program, &question, &closure, Id::TRUE, true, None);
 
     let mut names = Numbering::default();
     let named =

@@ -82,7 +82,7 @@ fn improve(
         question.assumptions.iter().map(|assumption| closure.add(assumption)).collect();
     let assumption = closure.and(assumptions);
     let model_at = |effort: Effort| {
-        Model::within(Some(effort), program, question, &closure, assumption, options.everywhere)
+        Model::new(program, question, &closure, assumption, options.everywhere, Some(effort))
     };
     let mut model = model_at(Effort(0));
 

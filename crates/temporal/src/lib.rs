@@ -10,6 +10,7 @@ mod evaluate;
 mod fixpoint;
 mod frame;
 mod history;
+mod judgement;
 mod model;
 mod outcome;
 mod product;

@@ -50,24 +50,14 @@ pub(crate) fn place_of(location: Location, halted: bool) -> usize {
 impl<'a> Model<'a> {
     /// The model for the formulas of `closure`, from the initial states that meet `assumption`.
     /// Unless `has_moves` or a formula needs them, only the initial states are worked out.
+    /// What takes more than `effort` to work out is only bounded.
     pub fn new(
         program: &'a Program,
         question: &'a Question,
         closure: &Closure,
         assumption: Id,
         has_moves: bool,
-    ) -> Model<'a> {
-        Model::within(None, program, question, closure, assumption, has_moves)
-    }
-
-    /// Like [`Model::new`], with only bounds on what takes more than `effort` to work out.
-    pub(crate) fn within(
         effort: Option<Effort>,
-        program: &'a Program,
-        question: &'a Question,
-        closure: &Closure,
-        assumption: Id,
-        has_moves: bool,
     ) -> Model<'a> {
         let mut observed = VarSet::default();
         let (mut has_moves, mut observes_termination) = (has_moves, false);

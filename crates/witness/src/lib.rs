@@ -5,6 +5,7 @@
 
 mod choices;
 mod follow;
+mod guide;
 mod replay;
 
 use absint_answer::{Answer, Example, Question};
@@ -13,7 +14,7 @@ use absint_arith::{Int, Set, Var};
 use absint_logic::Formula;
 use absint_program::{BlockId, Location, Program};
 
-use crate::follow::Guide;
+use crate::guide::Guide;
 
 /// An initial state, and why the verdict is true of it.
 #[derive(Clone, Debug)]
@@ -121,8 +122,8 @@ pub fn start(program: &Program, example: &Example) -> Option<Start> {
 /// Whether a run could explain the verdict of `answer`.
 pub fn can_have_run(question: &Question, answer: &Answer) -> bool {
     question.is_ctlstar()
-        && follow::shown_formula(answer)
-            .is_some_and(|(derivation, id)| follow::needs_run(&derivation.closure, id))
+        && guide::shown_formula(answer)
+            .is_some_and(|(derivation, id)| guide::needs_run(&derivation.closure, id))
 }
 
 /// The runs that explain the verdict, if any do.
@@ -133,7 +134,7 @@ pub fn witness(
     limits: &Limits,
 ) -> Result<Option<Witness>, Missing> {
     let (Some((derivation, formula)), Some(example), true) =
-        (follow::shown_formula(answer), &answer.start, can_have_run(question, answer))
+        (guide::shown_formula(answer), &answer.start, can_have_run(question, answer))
     else {
         return Ok(None);
     };
