@@ -58,6 +58,20 @@ fn octagons_stay_tightly_closed() {
 }
 
 #[test]
+fn a_join_is_tighter_than_a_bound_that_both_sides_have_outgrown() {
+    let [x, y] = [Var(0), Var(1)].map(Linear::from);
+    let [mut left, right] = [(2, 0), (3, 2)].map(|(most_x, least_y)| {
+        let mut octagon = Octagon::top();
+        octagon.assume(
+            &[(&y - &x).plus(3), (-&x).plus(most_x), y.clone().plus(-least_y)].map(Constraint::non_negative),
+        );
+        octagon
+    });
+    left.join_with(&right);
+    assert_eq!(left.range_of(&(&x - &y)).high, Some(Int::new(2)));
+}
+
+#[test]
 fn a_hull_has_the_extreme_values_of_its_points_in_any_order() {
     let vars = vars(6);
     for mut random in seeds::seeds(0..300).map(Rng::with_seed) {

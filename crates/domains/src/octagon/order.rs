@@ -158,12 +158,14 @@ fn join_sums(
             return sums;
         }
         let stored = (take(&mut own, partner), take(&mut others, partner));
-        opposed = opposed.strip_prefix(&[partner]).unwrap_or(opposed);
+        let is_opposed = opposed.first() == Some(&partner);
+        opposed = &opposed[usize::from(is_opposed)..];
         let Ok(index) = find(partners, partner) else { continue };
         let ends = [partners[index].1[0].bound.as_ref(), partners[index].1[1].bound.as_ref()];
         partners = &partners[index + 1..];
-        // An unchanged sum is kept even if implied, as it is in a row that is shared whole.
-        if let Some(same) = stored.0.filter(|_| stored.0 == stored.1) {
+        // An unchanged sum is kept even if implied, as it is in a row that is shared whole. But
+        // bounds that move opposite ways may imply less of the join than they did of either side.
+        if let Some(same) = stored.0.filter(|_| !is_opposed && stored.0 == stored.1) {
             sums.push((partner, same.clone()));
         } else if partner.var() != a.literal.var() && allowed(a.literal, partner) {
             let left = tighter(stored.0, plus(a.bound.as_ref(), ends[0]));
