@@ -115,15 +115,14 @@ fn a_definite_value_is_that_of_every_concretisation_and_any_other_has_a_culprit(
 
 #[test]
 fn states_lose_nothing_in_the_complete_fragment() {
-    let (mut beyond_ctl, mut differing) = (0, 0);
-    seeded(4000, |rng| {
+    let mut beyond_ctl = 0;
+    let differing = seeded(4000, |rng| {
         let logic = FUTURE[rng.usize(..4)];
         let (model, formula) = (generate::model(rng, 5, 3, Gaps::None), generate::formula(rng, logic, 3));
         let is_same = evaluate(&model, &formula) == evaluate(&model, &formula.by_states());
         assert!(is_same || formula.incomplete_part().is_some(), "{}", case(&model, &formula));
         beyond_ctl += usize::from(formula.incomplete_part().is_none() && formula.by_states() != formula);
-        differing += usize::from(!is_same);
-        is_same
+        !is_same
     });
     assert!(beyond_ctl > 100 && differing > 20, "{beyond_ctl} {differing}");
 }
