@@ -1,6 +1,4 @@
 //! Seeded random questions, answered by the engine and by explicit-state search.
-//!
-//! `ABSINT_SEEDS=FROM..TO` runs other seeds than the usual few.
 
 mod abstraction;
 mod commands;
@@ -10,6 +8,8 @@ mod fixpoints;
 mod generate;
 mod mutants;
 mod open;
+#[path = "../seeds.rs"]
+mod seeds;
 
 use std::ops::Range;
 
@@ -25,6 +25,7 @@ use itertools::iproduct;
 
 use crate::explicit::{Kripke, State};
 use crate::generate::Generator;
+use crate::seeds::seeds;
 
 /// The effort allowed for one question. Unlike a time limit, it is the same on every machine.
 const STEPS: u64 = 600_000;
@@ -133,12 +134,6 @@ impl Case {
 
 fn point(store: &[Int]) -> Point {
     store.iter().enumerate().map(|(index, value)| (Var::new(index), value.clone())).collect()
-}
-
-fn seeds(usual: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("ABSINT_SEEDS") else { return usual };
-    let (from, to) = text.split_once("..").expect("ABSINT_SEEDS is FROM..TO");
-    from.parse().unwrap()..to.parse().unwrap()
 }
 
 /// No answer is wrong, and at least `percent` of them are exact, so that this is no empty claim.

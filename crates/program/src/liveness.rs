@@ -2,7 +2,7 @@
 //!
 //! Liveness here is strong: a variable that is read only to compute dead ones is dead.
 
-use absint_arith::Var;
+use absint_arith::{Var, budget};
 use fixedbitset::FixedBitSet;
 
 use crate::{Command, Program};
@@ -87,6 +87,7 @@ pub fn solve_liveness(
     let mut pending: Vec<usize> = (0..live.len()).collect();
     let mut is_pending = vec![true; live.len()];
     while let Some(node) = pending.pop() {
+        budget::spend(1);
         is_pending[node] = false;
         for &index in &entering[node] {
             let (from, before) = (edges[index].0, live_before(index, &live[node]));
