@@ -91,3 +91,19 @@ fn a_fixpoint_in_which_one_player_never_chooses() {
     let blocks = "FROM: 1; assume(a > b); a := a - b; TO: 1; FROM: 1; assume(b > a); b := b - a; TO: 1;";
     assert_eq!(certified(blocks, "mu", "'mu Z. a = b || [] Z'")["exact"], true);
 }
+
+#[test]
+fn two_games_about_one_subformula() {
+    let blocks = "FROM: 1; assume(y > 0 && y < 7 && x != 0); y := y + x; TO: 2; FROM: 1; TO: 2;
+        FROM: 1; y := x / 2; assume(y > 4); y := y - 3; TO: 4; FROM: 2; assume(x >= -1); TO: 3; FROM: 2; TO: 1;
+        FROM: 3; TO: 1; FROM: 3; y := x; assume(y < 5); y := y + 3; TO: 2;";
+    assert_eq!(certified(blocks, "module", "'AF EF AX x + y < 0' --environment 1,3")["verdict"], "fails");
+}
+
+#[test]
+fn a_hostile_environment_is_given_no_detour_that_it_could_take_for_ever() {
+    let blocks = "FROM: 1; x := y; TO: 2;\nFROM: 1; x := 0; TO: 1; FROM: 2; TO: 3;
+        FROM: 3; assume(2 * x - y < 1); TO: 1; FROM: 3; assume(x <= 0 || x > 2); TO: 1;";
+    let answer = certified(blocks, "module", "'E(x - y < 1 W y > 0)' --environment 1");
+    assert_eq!(answer["environment"], serde_json::json!(["at 1, offer only the edge to 1 (line 2)"]));
+}

@@ -44,21 +44,23 @@ fn mutated(text: &str, rng: &mut Rng) -> Option<String> {
     Some(text.replace(&format!("{before}{}", pair[0]), &format!("{before}{}", pair[1])))
 }
 
+/// A set that a change has made unreadable holds nothing.
 fn contains(program: &Program, certificate: &Certificate, set: &str, store: &[Int]) -> bool {
     let set =
         set.strip_prefix('@').map_or(set, |index| &certificate.shared[index.parse::<usize>().unwrap()].text);
     let holds = |constraint: &str| {
-        let text =
-            match constraint.split_once(" mod ").map(|(expr, rest)| (expr, rest.split_once(" <= ").unwrap()))
-            {
-                Some((expr, (modulus, highest))) => {
-                    format!("(({expr}) % {modulus} + {modulus}) % {modulus} <= {highest}")
-                }
-                None => constraint.to_owned(),
-            };
-        match parse_condition(&Source::new("set", text), program).unwrap() {
-            Formula::Atom(Atom::Test(expr)) => !expr.evaluate(store, &mut || unreachable!()).is_zero(),
-            other => other == Formula::Truth(true),
+        let text = match constraint
+            .split_once(" mod ")
+            .and_then(|(expr, rest)| Some((expr, rest.split_once(" <= ")?)))
+        {
+            Some((expr, (modulus, highest))) => {
+                format!("(({expr}) % {modulus} + {modulus}) % {modulus} <= {highest}")
+            }
+            None => constraint.to_owned(),
+        };
+        match parse_condition(&Source::new("set", text), program) {
+            Ok(Formula::Atom(Atom::Test(expr))) => !expr.evaluate(store, &mut || unreachable!()).is_zero(),
+            other => other.is_ok_and(|other| other == Formula::Truth(true)),
         }
     };
     set.split(" || ").any(|cube| cube.split(" && ").all(holds))

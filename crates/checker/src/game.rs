@@ -24,7 +24,9 @@ use crate::{Error, ensure};
 
 impl<'a> Checker<'a> {
     pub fn add_game_claim(&mut self, claim: &'a GameClaim) -> Result<(), Error> {
-        // What is won is true, so it joins what is claimed, where the next round finds it.
+        // What is won is true, so it joins what is claimed, where the next round finds it. A round
+        // lists all that this game has won, but another claim about the formula may have proved more.
+        let mut before_the_game = FxHashMap::default();
         for round in &claim.rounds {
             let product = self.product(&round.solution)?;
             let is_position = |state: &Vec<Id>| matches!(state[..], [id] if self.closure.is_state(id));
@@ -66,7 +68,9 @@ impl<'a> Checker<'a> {
                 proved.push((at.place, game.formulas[*node], won));
             }
             for (place, formula, won) in proved {
-                self.places[place].claimed.insert(formula, won);
+                let claimed = self.places[place].claimed.entry(formula).or_insert(Truth(false));
+                let earlier = before_the_game.entry((place, formula)).or_insert_with(|| claimed.clone());
+                *claimed = any([earlier.clone(), won]);
             }
         }
         Ok(())

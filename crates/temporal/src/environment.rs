@@ -7,6 +7,7 @@ use absint_arith::Set;
 use absint_logic::{Closure, Id, Node};
 use absint_program::is_local;
 use absint_solve::Rule;
+use itertools::Itertools;
 
 use crate::evaluate::{Evaluator, Scope};
 
@@ -32,7 +33,16 @@ impl Evaluator<'_> {
             .filter(|&id| !is_condition(&self.closure, id))
             .collect();
         let (game, nodes) = self.game(root, positions, Scope::Initial);
-        let rules = game.plan(&game.solve(self.effort).1, Player::Refuter, self.effort)?;
+        let location_of = |node: usize| self.structure.layer.places[nodes[node].0].location;
+        let is_offering = |&node: &usize| {
+            matches!(self.closure[nodes[node].1], Node::ForAll(..))
+                && self.model.question.environment.contains(&location_of(node))
+        };
+        // An instruction names a location and an aim, and several formulas can read as the same aim.
+        let offering = (0..nodes.len()).filter(is_offering);
+        let alike = offering.into_group_map_by(|&node| (nodes[node].0, self.closure.formula(nodes[node].1)));
+        let alike = alike.into_values().sorted().collect_vec();
+        let rules = game.plan(&game.solve(self.effort).1, Player::Refuter, &alike, self.effort)?;
 
         let mut leaving: BTreeMap<usize, Vec<&Rule>> = BTreeMap::new();
         rules.iter().for_each(|rule| leaving.entry(rule.step.from).or_default().push(rule));
@@ -49,14 +59,8 @@ impl Evaluator<'_> {
         }
 
         let mut offers = Vec::new();
-        for (&node, rules) in leaving.iter().filter(|entry| met.contains(entry.0)) {
-            let (place, id) = nodes[node];
-            let location = self.structure.layer.places[place].location;
-            if !matches!(self.closure[id], Node::ForAll(..))
-                || !self.model.question.environment.contains(&location)
-            {
-                continue;
-            }
+        for (&node, rules) in leaving.iter().filter(|entry| met.contains(entry.0) && is_offering(entry.0)) {
+            let location = location_of(node);
             let ruled: Set = rules.iter().flat_map(|rule| rule.from.cubes().iter().cloned()).collect();
             let mut by_block: BTreeMap<_, Vec<&Rule>> = BTreeMap::new();
             for &rule in rules {

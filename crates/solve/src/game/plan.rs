@@ -23,7 +23,15 @@ pub struct Rule {
 impl Game {
     /// Rules with which `winner` wins from all that `rounds` gave it among the states cared for.
     /// Where several apply, any will do.
-    pub fn plan(&self, rounds: &[Round], winner: Player, effort: Effort) -> Option<Vec<Rule>> {
+    ///
+    /// Each of `alike` lists nodes that whoever follows the plan cannot tell apart. They get the same rules.
+    pub fn plan(
+        &self,
+        rounds: &[Round],
+        winner: Player,
+        alike: &[Vec<usize>],
+        effort: Effort,
+    ) -> Option<Vec<Rule>> {
         let mut planner = Planner {
             game: self,
             winner,
@@ -40,7 +48,43 @@ impl Game {
             }
             won = Some(&round.won);
         }
-        self.is_winning(&planner.rules, winner, won?, effort).then_some(planner.rules)
+        // A detour that is harmless at one node may be taken for ever if another is given it too.
+        let won = won?;
+        let orders = if alike.iter().all(|nodes| nodes.len() == 1) { &[false][..] } else { &[true, false] };
+        let mut plans =
+            orders.iter().map(|&is_reversed| self.shared(planner.rules.clone(), alike, is_reversed));
+        plans.find(|rules| self.is_winning(rules, winner, won, effort))
+    }
+
+    /// At each store, nodes that are alike take the rules of the first of them that has any.
+    fn shared(&self, mut rules: Vec<Rule>, alike: &[Vec<usize>], is_reversed: bool) -> Vec<Rule> {
+        for nodes in alike.iter().filter(|nodes| nodes.len() > 1) {
+            let mut own: Vec<Rule> = rules.extract_if(.., |rule| nodes.contains(&rule.step.from)).collect();
+            own.sort_by_key(|rule| rule.step.from);
+            if is_reversed {
+                own.reverse();
+            }
+            let mut ruled = Set::empty();
+            for Rule { step, from, into } in own {
+                let (from, Origin::Move(block)) = (from.minus(&ruled), &step.origin) else { continue };
+                ruled = ruled.union(&from);
+                let moves = nodes
+                    .iter()
+                    .filter_map(|&node| self.positions[node].moves.iter().find(|(m, _)| m.block == *block));
+                for (m, _) in moves.filter(|_| !from.is_empty()) {
+                    let step = Step {
+                        from: m.from,
+                        to: m.to,
+                        transition: step.transition.clone(),
+                        outputs: step.outputs.clone(),
+                        marks: step.marks.clone(),
+                        origin: Origin::Move(*block),
+                    };
+                    rules.push(Rule { step: step.into(), from: from.clone(), into: into.clone() });
+                }
+            }
+        }
+        rules
     }
 
     fn is_winning(&self, rules: &[Rule], winner: Player, won: &Region, effort: Effort) -> bool {
