@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use absint_answer::{Offer, Origin, Player};
 use absint_arith::Set;
 use absint_logic::{Closure, Id, Node};
-use absint_program::is_local;
-use absint_solve::Rule;
+use absint_program::{BlockId, is_local};
+use absint_solve::{Position, Rule};
 use itertools::Itertools;
 
 use crate::evaluate::{Evaluator, Scope};
@@ -70,9 +70,6 @@ impl Evaluator<'_> {
             }
             let aim = self.closure.formula(!nodes[rules[0].step.to].1);
             for (block, rules) in by_block {
-                let has_choice = rules.iter().any(|rule| {
-                    rule.step.transition.update().iter().any(|(_, value)| value.vars().any(is_local))
-                });
                 let offer = |from: &Set, leading_to: Set| Offer {
                     location,
                     aim: aim.clone(),
@@ -80,7 +77,7 @@ impl Evaluator<'_> {
                     block,
                     leading_to,
                 };
-                if has_choice {
+                if has_several_results(&game.positions[node], block) {
                     offers.extend(rules.iter().map(|rule| {
                         let results: Set = rule
                             .from
@@ -107,4 +104,13 @@ impl Evaluator<'_> {
         }
         Some(offers)
     }
+}
+
+/// Whether `block` can lead from one store to several: by an arbitrary value, or by cases that overlap.
+fn has_several_results(position: &Position, block: BlockId) -> bool {
+    let cases = position.moves.iter().filter(|(m, _)| m.block == Some(block)).map(|(m, _)| &m.transition);
+    cases.clone().any(|case| case.update().iter().any(|(_, value)| value.vars().any(is_local)))
+        || cases
+            .tuple_combinations()
+            .any(|(a, b)| a.update() != b.update() && a.enabled().meets(&b.enabled()))
 }
