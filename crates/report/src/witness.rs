@@ -267,6 +267,6 @@ fn missing_text(missing: Missing) -> &'static str {
     match missing {
         Missing::TooLong => "it would take too long to work out",
         Missing::NotReplayed => "no values were found with which to replay it",
-        Missing::NoEvidence => "only counter prophecies decided the question, and they give no run",
+        Missing::NoEvidence => "the method that decided the question gives no run, and a short search for one found none",
     }
 }

@@ -97,7 +97,7 @@ pub enum Missing {
     TooLong,
     /// Values for some block were not found, as can happen with products of arbitrary values.
     NotReplayed,
-    /// The answer rests on counter prophecies.
+    /// The answer rests on counter prophecies or on abstraction.
     NoEvidence,
 }
 
