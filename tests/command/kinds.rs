@@ -112,5 +112,8 @@ fn a_hostile_environment_is_given_no_detour_that_it_could_take_for_ever() {
 fn a_hostile_environment_says_which_case_of_a_block_to_offer() {
     let blocks = "FROM: 1; x := nondet(); assume(x == 0 || x == 5); x := (x > 0); TO: 2;";
     let answer = certified(blocks, "module", "'EX x = 0' --environment 1");
-    assert_eq!(answer["environment"][0], "at 1, offer only the edge to 2 (line 1) with a result where x == 1");
+    assert_eq!(
+        answer["environment"][0],
+        "at 1, offer only the edge to 2 (line 1) with a result where x == 1"
+    );
 }

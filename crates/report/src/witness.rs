@@ -267,6 +267,8 @@ fn missing_text(missing: Missing) -> &'static str {
     match missing {
         Missing::TooLong => "it would take too long to work out",
         Missing::NotReplayed => "no values were found with which to replay it",
-        Missing::NoEvidence => "the method that decided the question gives no run, and a short search for one found none",
+        Missing::NoEvidence => {
+            "the method that decided the question gives no run, and a short search for one found none"
+        }
     }
 }
