@@ -1,7 +1,7 @@
 // Division by repeated subtraction. The result is right, but a divisor of zero never gets one.
 //
 // safety => holds
-// terminate => fails when n >= 0 && d == 0
+// terminate => fails when d == 0
 // terminate --assume "d > 0" => holds
 
 #include <assert.h>

@@ -12,7 +12,7 @@
 bool has_request(void);
 bool try_to_send(void);
 
-int locked;
+static int locked;
 
 void set(int *lock, int value) {
     assert(*lock != value);

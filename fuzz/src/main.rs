@@ -44,7 +44,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "manifest" => _ = Manifest::parse(&Source::new("input", text)),
         "kripke" => _ = frontend::parse_kripke(&Source::new("input", text)).map(|model| model.as_program()),
         // Starting `cpp` takes a hundred times as long as the rest, so it has a run of its own.
-        "c" if ["#", "\\\n", "\\\r", "__LINE__", "__FILE__"].iter().any(|sign| text.contains(sign)) => {}
+        "c" => program(Format::PreprocessedC, &text),
         // Without a slash, an `#include` stays within the empty folder that the fuzzer runs in.
         "cpp" => program(Format::C, &text.replace('/', "%")),
         name => program(name.parse().expect("READER names a reader"), &text),

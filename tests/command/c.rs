@@ -6,14 +6,14 @@ use insta::assert_snapshot;
 
 use crate::{Run, absint_on, run_in};
 
-fn ask(program: &str, question: &str) -> Run {
+pub fn ask(program: &str, question: &str) -> Run {
     let (command, rest) = question.split_once(' ').unwrap_or((question, ""));
     absint_on(program, &format!("{command} input.t2 --format c {rest}"))
 }
 
 /// Each case is a program, a question, and whether the property holds.
 #[track_caller]
-fn check(cases: &[(&str, &str, bool)]) {
+pub fn check(cases: &[(&str, &str, bool)]) {
     for &(program, question, holds) in cases {
         let run = ask(program, question);
         assert_eq!(run.status, i32::from(!holds), "{program}\n{question}\n{}", run.transcript());
@@ -52,10 +52,8 @@ fn what_is_left_open_has_any_value_of_its_type() {
             "safety",
             true,
         ),
-        ("int main(int n, char **v) { assert(n < 10000000000); }", "safety", false),
+        ("int main(int n, char **v) { assert(n < 1000000000); }", "safety", false),
         ("int f(int a) { if (a) return 1; } int main() { f(1); assert(f(0) == 1); }", "safety", false),
-        ("int main() { unsigned x = 1u / 0; assert(x <= 4294967295); assert(x != 7); }", "safety", false),
-        ("int main() { int n = 32; assert((1u << n) != 7); }", "safety", false),
         (again, "safety", false),
         (
             "extern int g; int main() { g = 1; goto in; { extern int g; in: assert(g == 1); } }",
@@ -68,9 +66,18 @@ fn what_is_left_open_has_any_value_of_its_type() {
 }
 
 #[test]
-fn only_int_and_long_are_unbounded() {
-    check(&[
+fn over_mathematical_integers_only_int_and_long_are_unbounded() {
+    let mathematical = |cases: &[(&str, &str, bool)]| {
+        for &(program, question, holds) in cases {
+            check(&[(program, &format!("{question} --conventions mathematical"), holds)]);
+        }
+    };
+    mathematical(&[
         ("int main() { int x = 1; while (x > 0) x++; }", "terminate", false),
+        ("int main() { long x; assert(x < 100000000000000000000); }", "safety", false),
+        ("int main() { unsigned x = 1u / 0; assert(x <= 4294967295); }", "safety", true),
+        ("int main() { unsigned x = 1u / 0; assert(x != 7); }", "safety", false),
+        ("int main() { int n = 32; assert((1u << n) != 7); }", "safety", false),
         ("int main() { unsigned x = 1; while (x > 0) x++; }", "terminate", true),
         ("int main() { char x = 1; while (x > 0) x++; }", "terminate", true),
         ("int main() { int x; unsigned u = x; assert((u - x) == 0 && -1 > 0u); }", "safety", true),
@@ -146,7 +153,11 @@ fn pointers_are_followed_where_their_target_is_known() {
         (through, "safety", true),
         (unused, "safety", true),
         ("int main() { int x = 0; scanf(\"%d\", &x); assert(x == 0); }", "safety", false),
-        ("void show(const int *); int main() { int x = 0; show(&x); assert(x == 0); }", "safety", true),
+        (
+            "void show(const int *); int main() { int x = 0; show(&x); assert(x == 0); }",
+            "safety --conventions sv-comp",
+            true,
+        ),
     ]);
 }
 
@@ -186,7 +197,7 @@ fn a_pointer_is_shown_by_its_target() {
 
 #[test]
 fn a_graph_numbers_the_values_within_a_step() {
-    let run = ask("int main() { int x, y; y = x++; }", "graph");
+    let run = ask("int main() { int x, y; y = x++; }", "graph --conventions mathematical");
     assert!(run.stdout.contains(r##""#1 := x\nx := x + 1\ny := #1""##), "{}", run.transcript());
 }
 
@@ -228,23 +239,34 @@ fn what_could_change_the_answer_is_refused_by_name() {
         ("struct s { int a; } r; int main() { int x = r.a; }", "reading from a struct"),
         ("int main() { int x = 1.5 * 2; }", "floating-point"),
         ("int main() { int x, y, *p = &x; p = &y; *p = 1; }", "a pointer with an unknown target"),
-        ("int main() { int x, *p; p = &x; fill(p); }", "to a function without a body"),
+        ("int main() { int x; fill(&x); }", "`fill` is not declared"),
+        ("int a[2]; int main() { a[0] += 1; }", "may be undefined"),
+        ("int main() { int n, a[n]; a[0] = 1; }", "whose length is no constant"),
+        ("int a[2]; float f; int main() { a[0] = f; }", "floating-point"),
+        ("int main() { char *s = \"a\"; s[0] = 0; }", "changes a constant"),
+        ("int main() { int x = 0; asm(\"incl %0\" : \"+r\"(x)); }", "`asm`"),
+        ("#pragma GCC optimize(\"-fwrapv\")\nint main() {}", "this pragma"),
+        ("int main() { return __builtin_cpu_is(\"amd\"); }", "`__builtin_cpu_is`"),
+        ("int main() { int i = 0; i = i++; }", "in no order"),
+        ("int main() { int i = 0, *p = &i; return i++ + *p; }", "in no order"),
+        ("int g; int f() { return g++; } int main() { return (g && g) + f(); }", "too many ways"),
+        ("int f(n) long n; { return n; } int main() { return f(1); }", "without a prototype"),
         ("int main() { int x; *(char *)&x = 1; }", "not to its integer type"),
         ("int main() { int x, y; if (&x < &y) x = 1; }", "pointer arithmetic"),
         ("int main() { int x; x = (long)&x; }", "using a pointer as a number"),
-        ("void f() {} int main() { atexit(f); }", "a pointer to a function"),
+        ("#include <stdlib.h>\nvoid f() {} int main() { atexit(f); }", "a pointer to a function"),
         ("int main() { int a[2][2]; assert(a[0] == a[0]); }", "the address of a row"),
-        ("int main() { int a[2][2], *p = (int *)a; assert(p[0]); }", "the address of a row"),
+        ("int main() { int a[2][2], *p = (int *)a; assert(p[0]); }", "reading from an array"),
         ("int main() { int n; n = sizeof(int[n++]); }", "an assignment in this size"),
         ("__attribute__((constructor)) void f() { assert(0); } int main() {}", "the attribute `constructor`"),
         ("void f(int *p); int main() { int x __attribute__((cleanup(f))); }", "the attribute `cleanup`"),
-        ("typedef int big __attribute__((mode(TI))); int main() {}", "the attribute `mode`"),
+        ("typedef int big __attribute__((mode(V4SI))); int main() {}", "the attribute `mode`"),
         ("int main() { asert(0); }", "the nearest name is `assert`"),
         ("int main() { goto out; }", "no label `out`"),
         ("int main() { switch (0) { case 1: case 2 - 1: ; } }", "there already"),
         ("int x; unsigned x; int main() {}", "already declared"),
         ("int f() {}", "no function `main`"),
-        ("#include <pthread.h>", "pthread.h"),
+        ("#include <absent.h>", "absent.h"),
         (&format!("void f0() {{}} {doubling} int main() {{ f30(); }}"), "larger than the limit"),
         (&format!("int main() {{ return {}1; }}", "!".repeat(9999)), "nested more than"),
         (&format!("int main() {{ {}; }}", "if (1) ".repeat(9999)), "nested more than"),

@@ -82,7 +82,11 @@ fn a_very_long_loop_is_replayed_and_certified() {
 
 #[test]
 fn a_bit_operation_asks_for_no_value() {
-    let program = "int main() { int x = 5; int y = (x & 6) + __VERIFIER_nondet_int(); assert(y != 9); }";
-    let answer = absint_on(program, "safety input.t2 --format c --json --certificate proof").json();
+    let program = "int main() { int x = 5; ; int y = (x & 6) + __VERIFIER_nondet_int(); assert(y != 9); }";
+    let answer = absint_on(
+        program,
+        "safety input.t2 --format c --conventions mathematical --json --certificate proof",
+    )
+    .json();
     assert_eq!(answer["counterexample"]["reasons"][0]["end"]["values"]["y"], "9", "{answer}");
 }

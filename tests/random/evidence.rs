@@ -116,7 +116,7 @@ impl Case {
             let mut after = state.clone();
             changes.iter().for_each(|(var, value)| after.values[var.index()] = value.clone());
             match action {
-                Action::Block { block, choices } => {
+                Action::Block { block, choices, .. } => {
                     let (edge, mut choices) = (self.program.edge(*block), choices.iter().cloned());
                     assert_eq!(edge.from, state.location, "{}", self.description);
                     after.location = edge.to;

@@ -17,6 +17,7 @@ pub mod analysis;
 pub mod evidence;
 mod query;
 pub mod subformulas;
+mod undefined;
 
 use std::path::Path;
 
@@ -35,6 +36,7 @@ pub use absint_report as report;
 pub use absint_temporal as temporal;
 pub use absint_witness as witness;
 pub use query::{Answered, Query};
+pub use undefined::UndefinedBehaviour;
 
 /// Reads the program in a file, in the format that its extension names, or else as T2.
 pub fn read_program(path: &Path) -> Result<program::Program, frontend::Error> {
@@ -46,6 +48,16 @@ pub fn read_program_as(
     path: &Path,
     format: Option<frontend::Format>,
 ) -> Result<program::Program, frontend::Error> {
-    let format = format.or_else(|| frontend::Format::of(path)).unwrap_or(frontend::Format::T2);
-    format.parse(&frontend::Source::read(path)?)
+    parse_program(&frontend::Source::read(path)?, format, &program::Dialect::default())
+}
+
+/// Reads a program in `format`, or else in the one that the extension of its file names, or else
+/// as T2. If it is in C, `dialect` says what it means.
+pub fn parse_program(
+    source: &frontend::Source,
+    format: Option<frontend::Format>,
+    dialect: &program::Dialect,
+) -> Result<program::Program, frontend::Error> {
+    let format = format.or_else(|| frontend::Format::of(source.path())).unwrap_or(frontend::Format::T2);
+    format.parse_in(dialect, source)
 }

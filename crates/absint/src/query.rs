@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::time::Duration;
 
 use absint_answer::{Answer, Question, Verdict};
-use absint_arith::budget::{Limits, MemoryLimit};
+use absint_arith::budget::{self, Limits, MemoryLimit};
 use absint_certificate::Certificate;
 use absint_frontend::{
     Error, Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula, parse_place,
@@ -85,7 +85,13 @@ impl<'a> Query<'a> {
     }
 
     pub fn answer(self) -> Answered<'a> {
-        Answered { answer: verify(self.program, &self.question, &self.options), query: self }
+        self.answer_by(verify)
+    }
+
+    fn answer_by(self, engine: impl FnOnce(&Program, &Question, &Options) -> Answer) -> Answered<'a> {
+        let before = budget::spent();
+        let answer = engine(self.program, &self.question, &self.options);
+        Answered { answer, query: self, steps: budget::spent() - before }
     }
 
     /// An answer by abstraction and refinement. For CTL* and the modal μ-calculus.
@@ -102,16 +108,14 @@ impl<'a> Query<'a> {
     /// # Ok::<(), absint::frontend::Error>(())
     /// ```
     pub fn refined(self, refining: absint_refine::Options) -> Answered<'a> {
-        let answer = absint_refine::verify(self.program, &self.question, &self.options, refining);
-        Answered { answer, query: self }
+        self.answer_by(|program, question, options| {
+            absint_refine::verify(program, question, options, refining)
+        })
     }
 
     /// An answer, and a proof of it for [`crate::checker::check`].
     pub fn certified(self) -> (Answered<'a>, Certificate) {
-        let answered = Answered {
-            answer: evidence::verify_with_evidence(self.program, &self.question, &self.options),
-            query: self,
-        };
+        let answered = self.answer_by(evidence::verify_with_evidence);
         let certificate = answered.view().certificate();
         (answered, certificate)
     }
@@ -122,6 +126,8 @@ impl<'a> Query<'a> {
 pub struct Answered<'a> {
     pub query: Query<'a>,
     pub answer: Answer,
+    /// The effort that it took.
+    pub(crate) steps: u64,
 }
 
 impl Answered<'_> {

@@ -91,8 +91,37 @@ impl Question {
         self.environment.is_empty() && !self.formula.contains(&is_foreign)
     }
 
-    /// Adds to `closure` the formula that is asked of the initial states.
+    /// Whether no run has undefined behaviour, from the initial states that this question is about.
+    pub fn definedness(&self, program: &Program) -> Question {
+        let locations = program.undefined().keys().copied().collect_vec();
+        Question { assumptions: self.assumptions.clone(), ..Question::safety(program, &locations) }
+    }
+
+    /// Adds to `closure` the formula that is asked of the initial states, and that no run from them
+    /// has undefined behaviour. Safety has that among its errors, and for termination such a run
+    /// [halts](Question::halts_at) and so is infinite.
     pub fn add_root(&self, program: &Program, closure: &mut Closure) -> Id {
+        if self.kind != Kind::Temporal || program.undefined().is_empty() {
+            return self.add_formula(program, closure);
+        }
+        let is_defined = closure.add(&self.definedness(program).formula);
+        let formula = self.add_formula(program, closure);
+        closure.and(vec![is_defined, formula])
+    }
+
+    /// Adds to `closure` the request and the grant of each fairness pair. Undefined behaviour grants
+    /// them all, so that fairness excuses none.
+    pub fn add_fairness(&self, program: &Program, closure: &mut Closure) -> Vec<(Id, Id)> {
+        let add = |pair: &Fairness| {
+            let (request, grant) = (closure.add(&pair.request), closure.add(&pair.grant));
+            let names = program.undefined().keys().map(|&own| program.location_name(own).to_owned());
+            let grants = names.map(|name| closure.atom(Atom::At(name))).chain([grant]).collect_vec();
+            (request, if grants.len() == 1 { grant } else { closure.or(grants) })
+        };
+        self.fairness.iter().map(add).collect()
+    }
+
+    fn add_formula(&self, program: &Program, closure: &mut Closure) -> Id {
         let formula = closure.add(&self.formula);
         if self.environment.is_empty() {
             return formula;
@@ -141,7 +170,11 @@ impl Question {
 
     /// Whether a state at `location` that has no successor moves to the halted place.
     pub fn halts_at(&self, program: &Program, location: Location) -> bool {
-        self.kind == Kind::Temporal && program.can_end_at(location)
+        match self.kind {
+            Kind::Temporal => program.can_end_at(location),
+            Kind::Termination => program.undefined().contains_key(&location),
+            Kind::Safety => false,
+        }
     }
 
     /// Whether `E true` is taken to hold in every state, without looking for a path.

@@ -29,4 +29,5 @@ pub use int::Int;
 pub use linear::{Linear, Var};
 pub use notation::{Infix, SmtLib};
 pub use point::Point;
+pub use project::Projection;
 pub use set::Set;

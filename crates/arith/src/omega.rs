@@ -1,7 +1,9 @@
 //! Finding an integer point of a conjunction: Pugh's Omega test (1991), with branch and bound
 //! where eliminating a variable would multiply the constraints.
 
-use itertools::iproduct;
+use std::cmp::Reverse;
+
+use itertools::{Itertools, iproduct};
 
 use crate::simplex::Problem;
 use crate::tidy::merge_parallel;
@@ -10,6 +12,11 @@ use crate::{Constraint, Int, Linear, Point, Var};
 /// Eliminations that make at most this many constraints are done without looking for a shortcut.
 const FEW_PAIRS: usize = 12;
 const BRANCH_AND_BOUND_NODES: usize = 24;
+/// With more planes to search than the first of these, a longer branch and bound comes first. With
+/// more than the second, as a large modulus makes, the search is given up.
+const FEW_PLANES: i64 = 32;
+const MOST_PLANES: i64 = 2048;
+const NODES_BEFORE_MANY_PLANES: usize = 400;
 
 /// A solution, if there is one. It may also give values to variables above those of `constraints`.
 pub(crate) fn find_point(mut constraints: Vec<Constraint>) -> Option<Point> {
@@ -95,14 +102,34 @@ fn solve_inequalities(constraints: Vec<Constraint>) -> Option<Point> {
     if few && let Some(answer) = branch_and_bound(&mut all().collect(), &mut { BRANCH_AND_BOUND_NODES }) {
         return answer;
     }
-    // A solution outside the dark shadow lies close to one of the lower bounds.
-    let widest = split.upper.iter().map(|bound| &bound.coefficient).max()?;
-    split.lower.iter().find_map(|lower| {
-        let a = &lower.coefficient;
-        let planes = (a * widest - a - widest).div_floor(widest) + 1;
-        planes.naturals_below().find_map(|offset| {
-            solve(all().chain([Constraint::zero(lower.constraint.expr().clone().plus(-offset))]).collect())
-        })
+    // A solution outside the dark shadow lies close to one of the bounds on either side. It does so
+    // anyway if two parallel bounds are close to each other.
+    let close_to = |near: &[Bound], far: &[Bound]| -> Vec<(Linear, Int)> {
+        let widest = &far.iter().map(|bound| bound.coefficient.clone()).fold(Int::ONE, Int::max);
+        let planes = |a: &Int| (a * widest - a - widest).div_floor(widest) + 1;
+        near.iter().map(|bound| (bound.constraint.expr().clone(), planes(&bound.coefficient))).collect()
+    };
+    let count = |planes: &[(Linear, Int)]| planes.iter().fold(Int::ZERO, |sum, own| sum + &own.1);
+    let mut planes = close_to(&split.lower, &split.upper);
+    if count(&planes) > Int::new(FEW_PLANES) {
+        let bounds = all().collect_vec();
+        let slabs = bounds.iter().tuple_combinations().filter_map(|(first, second)| {
+            Some(vec![(first.expr().clone(), (first.expr() + second.expr()).as_constant()? + 1)])
+        });
+        planes = slabs.chain([close_to(&split.upper, &split.lower), planes]).min_by_key(|own| count(own))?;
+    }
+    if count(&planes) > Int::new(FEW_PLANES) {
+        if let Some(answer) = branch_and_bound(&mut all().collect(), &mut { NODES_BEFORE_MANY_PLANES }) {
+            return answer;
+        }
+        if count(&planes) > Int::new(MOST_PLANES) {
+            crate::budget::give_up();
+        }
+    }
+    planes.into_iter().find_map(|(expr, count)| {
+        count
+            .naturals_below()
+            .find_map(|offset| solve(all().chain([Constraint::zero(expr.clone().plus(-offset))]).collect()))
     })
 }
 
@@ -114,7 +141,13 @@ fn branch_and_bound(constraints: &mut Vec<Constraint>, nodes: &mut usize) -> Opt
         ..Problem::default()
     };
     let Some(solution) = problem.solve() else { return Some(None) };
-    let Some((var, value)) = solution.iter().find(|(_, value)| !value.is_integer()) else {
+    // A variable with a large coefficient is a quotient, and has far fewer values than the others.
+    let weight = |var: Var| {
+        let coefficients = constraints.iter().filter_map(|c| c.expr().coefficient(var));
+        Reverse(coefficients.map(Int::abs).max().filter(|own| *own > Int::new(FEW_PLANES)))
+    };
+    let fractions = solution.iter().filter(|(_, value)| !value.is_integer());
+    let Some((var, value)) = fractions.min_by_key(|(var, _)| weight(**var)) else {
         return Some(Some(
             solution.iter().map(|(var, value)| (*var, value.numer().clone().into())).collect(),
         ));
@@ -202,7 +235,7 @@ impl Split {
         split
     }
 
-    fn shadow(&self, of_pair: fn(&Bound, &Bound) -> Linear) -> Vec<Constraint> {
+    pub fn shadow(&self, of_pair: fn(&Bound, &Bound) -> Linear) -> Vec<Constraint> {
         crate::budget::spend(self.lower.len() * self.upper.len());
         let pairs = iproduct!(&self.lower, &self.upper)
             .map(|(lower, upper)| Constraint::non_negative(of_pair(lower, upper)));

@@ -1,6 +1,6 @@
 //! Every operation on sets, compared with enumeration of the points of a small box.
 
-use absint_arith::{Constraint, Cube, Int, Linear, Point, Set, Var};
+use absint_arith::{Constraint, Cube, Int, Linear, Point, Projection, Set, Var, budget};
 use fastrand::Rng;
 use itertools::iproduct;
 
@@ -115,4 +115,62 @@ fn projection_is_exact() {
             assert_eq!(projection.contains(&point([x, y, 0])), extends, "{cube:?} at {x}, {y}");
         }
     }
+}
+
+/// Constraints on two variables of which one is in `0..300`, with moduli and coefficients that are
+/// too large for a case for each remainder.
+fn wide_constraints(rng: &mut Rng) -> Vec<Constraint> {
+    let linear = |rng: &mut Rng| {
+        let mut factor = || Int::new(if rng.u8(..4) == 0 { rng.i64(-90..=90) } else { rng.i64(-1..=1) });
+        Linear::new([(VARS[0], factor()), (VARS[1], factor())], rng.i64(-200..=200).into())
+    };
+    let one = |rng: &mut Rng| match rng.bool() {
+        true => Constraint::residue(linear(rng), &rng.i64(40..=130).into(), &rng.i64(0..=70).into()),
+        false => Constraint::non_negative(linear(rng)),
+    };
+    let range = [Linear::from(VARS[1]), (-&Linear::from(VARS[1])).plus(299)].map(Constraint::non_negative);
+    (0..rng.usize(2..=4)).map(|_| one(rng)).chain(range).collect()
+}
+
+#[test]
+fn projection_with_large_moduli_is_bounded_on_both_sides() {
+    let (mut rng, mut inexact) = (Rng::with_seed(5), 0);
+    for _ in 0..300 {
+        let constraints = wide_constraints(&mut rng);
+        let extends = |x| (0..300).any(|y| constraints.iter().all(|c| c.holds_at(&point([x, y, 0]))));
+        let project =
+            || Cube::new(constraints.clone()).map(|cube| cube.bound_projection(|var| var == VARS[1]));
+        let Ok(projection) = budget::attempt(600_000, project) else { continue };
+        let Projection { certain, doubtful } = projection.unwrap_or_default();
+        inexact += usize::from(!doubtful.is_empty());
+        for x in -60..60 {
+            let at = point([x, 0, 0]);
+            let is_right = if extends(x) {
+                certain.contains(&at) || doubtful.contains(&at)
+            } else {
+                !certain.contains(&at)
+            };
+            assert!(is_right, "{constraints:?} at {x}");
+        }
+    }
+    assert!((1..100).contains(&inexact), "{inexact}");
+}
+
+#[test]
+fn the_effort_of_a_projection_does_not_grow_with_the_modulus() {
+    let effort = |bits: u32| {
+        let (modulus, [x, y, remainder]) = (Int::new(1 << bits), VARS.map(Linear::from));
+        // `(unsigned)x < y`, for an `x` that fits a signed type of this width.
+        let bounds = [x.clone().plus(1 << (bits - 1)), (-&x).plus(1 << (bits - 1)), remainder.clone()];
+        let below = [(-&remainder).plus(modulus.clone()), &y - &remainder].map(Constraint::positive);
+        let congruent = Constraint::divisible(&x - &remainder, &modulus);
+        let cube =
+            Cube::new(bounds.map(Constraint::non_negative).into_iter().chain(below).chain([congruent]));
+        let before = budget::spent();
+        let projection = cube.unwrap().project(|var| var == VARS[2]);
+        assert!(projection.contains(&point([5, 6, 0])) && !projection.contains(&point([-5, 6, 0])));
+        assert!(projection.contains(&point([-5, (1 << bits) - 4, 0])));
+        budget::spent() - before
+    };
+    assert_eq!(effort(16), effort(60));
 }

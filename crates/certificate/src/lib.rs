@@ -30,6 +30,9 @@ pub struct Certificate {
     /// The names of the program's variables and locations, in order.
     pub variables: Vec<String>,
     pub locations: Vec<String>,
+    /// How the program is read, if it is in C. Without it, C is read as `docs/certificates.md` says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dialect: Option<Dialect>,
     pub question: Question,
     pub answer: Answer,
     /// If present, the layers follow only the runs from these initial stores.
@@ -38,6 +41,16 @@ pub struct Certificate {
     /// Each may use the claims of those before it.
     pub layers: Vec<Layer>,
     pub shared: Vec<Shared>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dialect {
+    pub conventions: String,
+    pub data_model: String,
+    pub wrap: bool,
+    pub defines: Vec<String>,
+    pub includes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -169,7 +169,9 @@ impl Game<'_, '_> {
     fn can_choose(&self, choices: &[Choice], to: usize, after: &Store) -> Condition {
         let ways = choices.iter().filter(|choice| choice.to == Some(to));
         any(ways.map(|choice| {
-            self.product.can_give(&choice.effect.when(&choice.counts.at(&choice.effect.after)), to, after)
+            let Choice { effect, counts, .. } = choice;
+            let gives = self.product.can_give(&effect.when(&counts.at(&effect.after)), to, after);
+            all([effect.is_exact_in(counts), gives])
         }))
     }
 
@@ -265,9 +267,9 @@ impl Rules for Game<'_, '_> {
     fn wins_outright(&self, node: usize) -> Condition {
         let (chooses, choices) = self.choices(node);
         let at_once = match chooses {
-            true => any(choices
-                .iter()
-                .map(|choice| choice.effect.can_reach(&all([choice.counts.clone(), choice.is_won.clone()])))),
+            true => any(choices.iter().map(|choice| {
+                choice.effect.can_surely_reach(&all([choice.counts.clone(), choice.is_won.clone()]))
+            })),
             false => all(choices.iter().map(|choice| choice.effect.can_reach(&choice.is_won.not()).not())),
         };
         any([self.won(node), at_once])
@@ -277,13 +279,10 @@ impl Rules for Game<'_, '_> {
     fn allows(&self, [from, to]: [usize; 2], _: Option<usize>, marks: &Marks, after: &Store) -> Condition {
         let (chooses, choices) = self.choices(from);
         let is_forced = |choice: &Choice| {
-            let Effect { locals, guard, after: own } =
+            let Effect { locals, guard, after: own, .. } =
                 choice.effect.on(&Store::default(), self.product.fresh());
-            let agrees = self.product.can_give(
-                &Effect { locals: Vec::new(), guard: Truth(true), after: own.clone() },
-                to,
-                after,
-            );
+            let agrees =
+                self.product.can_give(&Effect::exact(Vec::new(), Truth(true), own.clone()), to, after);
             let escapes =
                 all([guard, choice.is_won.at(&own).not(), all([Truth(choice.to == Some(to)), agrees]).not()]);
             exists(&locals, escapes).not()

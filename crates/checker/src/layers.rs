@@ -78,9 +78,7 @@ impl<'a> Checker<'a> {
     ) -> Checker<'a> {
         let mut closure = Closure::default();
         let root = question.add_root(program, &mut closure);
-        let fairness =
-            question.fairness.iter().map(|pair| [&pair.request, &pair.grant].map(|f| closure.add(f)));
-        let fairness = fairness.collect();
+        let fairness = question.add_fairness(program, &mut closure).into_iter().map(Into::into).collect();
         let assumptions: Vec<Id> = question.assumptions.iter().map(|formula| closure.add(formula)).collect();
         Checker {
             program,
@@ -253,8 +251,10 @@ impl<'a> Checker<'a> {
     }
 
     pub fn effect(&self, block: BlockId) -> Rc<Effect> {
-        let effect =
-            || Effect::of(self.program.edge(block).block, Store::default(), &self.judge.fresh).into();
+        let effect = || {
+            let effect = Effect::of(self.program.edge(block).block, Store::default(), &self.judge.fresh);
+            Effect { approximation: self.program.approximation(block).cloned(), ..effect }.into()
+        };
         self.effects[block.index()].get_or_init(effect).clone()
     }
 

@@ -23,7 +23,7 @@ use absint_answer::{Initial, Question};
 use absint_arith::budget::{self, Limits};
 use absint_certificate::{Certificate, Property};
 use absint_frontend::{Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula};
-use absint_program::{Location, Program};
+use absint_program::{Conventions, DataModel, Dialect, Location, Program};
 
 use crate::layers::Checker;
 
@@ -53,6 +53,23 @@ pub struct Accepted {
     pub tally: Tally,
 }
 
+/// The dialect in which a C program has to be read for `certificate` to be about it.
+pub fn dialect_of(certificate: &Certificate) -> Result<Dialect, Error> {
+    let Some(written) = &certificate.dialect else {
+        return Ok(Dialect { conventions: Conventions::Unrecorded, ..Dialect::default() });
+    };
+    let unknown = |kind: &str, name: &str| Error::Malformed(format!("there is no {kind} {name:?}"));
+    Ok(Dialect {
+        conventions: Conventions::named(&written.conventions)
+            .ok_or_else(|| unknown("set of conventions", &written.conventions))?,
+        data_model: DataModel::named(&written.data_model)
+            .ok_or_else(|| unknown("data model", &written.data_model))?,
+        wraps: written.wrap,
+        defines: written.defines.clone(),
+        includes: written.includes.iter().map(Into::into).collect(),
+    })
+}
+
 /// Checks `certificate`. Each obligation that is posed is also added to `script`, in SMT-LIB.
 pub fn check(
     program: &Program,
@@ -60,6 +77,11 @@ pub fn check(
     limits: &Limits,
     script: Option<&mut String>,
 ) -> Result<Accepted, Error> {
+    if let Some(map) = program.source_map() {
+        // Headers may be elsewhere than where the proof was made.
+        let made_in = Dialect { includes: map.dialect.includes.clone(), ..dialect_of(certificate)? };
+        ensure(made_in == map.dialect, || format!("the program is read as the certificate says: {made_in}"))?;
+    }
     let locations = program.locations().map(|location| program.location_name(location));
     let is_its_program = |is_so: bool| {
         ensure(is_so, || {

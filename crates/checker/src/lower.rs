@@ -159,7 +159,7 @@ impl<'a> Proof<'a, '_> {
         )?;
         let further = product.fresh().var();
         let guard = all([non_negative(further.into()), along.at(&after(further.into())), along]);
-        Ok(Effect { locals: vec![further], guard, after: after(Linear::from(further).plus(1)) })
+        Ok(Effect::exact(vec![further], guard, after(Linear::from(further).plus(1))))
     }
 
     /// The step of a valid advance, and the sets that it leads from and into.

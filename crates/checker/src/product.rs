@@ -125,9 +125,10 @@ impl<'a> Product<'a, '_> {
         Ok(effect)
     }
 
-    /// Where `effect` can give the live variables of `to` their values in `store`.
+    /// Where `effect` certainly can give the live variables of `to` their values in `store`.
     pub fn can_give(&self, effect: &Effect, to: usize, store: &Store) -> Condition {
-        effect.can_give(store, |var| self.nodes[to].live.contains(var), self.fresh())
+        let is_live = |var| self.nodes[to].live.contains(var);
+        all([effect.is_exact_for(is_live), effect.can_give(store, is_live, self.fresh())])
     }
 
     /// Where leaving `place` is at least as fair as `marks` say or, with `at_most`, no fairer.

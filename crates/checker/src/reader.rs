@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
             });
             assignments.collect::<Option<Store>>()
         })?;
-        Ok(Effect { locals: locals.into_values().sorted().collect(), guard: all(guard), after })
+        Ok(Effect::exact(locals.into_values().sorted().collect(), all(guard), after))
     }
 
     fn read<T>(

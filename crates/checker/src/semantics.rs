@@ -1,7 +1,7 @@
 //! What blocks and expressions mean, exactly: products and quotients are kept as they are.
 
 use absint_arith::{Comparison, Expr, Int, Linear, Operator, Var};
-use absint_program::{Block, Command};
+use absint_program::{Approximation, Block, Command};
 
 use crate::condition::{Condition, Store, all, any, equal, exists, non_negative, value};
 use crate::validity::Fresh;
@@ -12,11 +12,33 @@ pub(crate) struct Effect {
     pub locals: Vec<Var>,
     pub guard: Condition,
     pub after: Store,
+    /// If the program may not be able to do all of it.
+    pub approximation: Option<Approximation>,
 }
 
 impl Effect {
+    pub fn exact(locals: Vec<Var>, guard: Condition, after: Store) -> Effect {
+        Effect { locals, guard, after, approximation: None }
+    }
+
     pub fn guarded(guard: Condition) -> Effect {
-        Effect { locals: Vec::new(), guard, after: Store::default() }
+        Effect::exact(Vec::new(), guard, Store::default())
+    }
+
+    /// Whether the program can do all that the effect does to the variables that matter.
+    pub fn is_exact_for(&self, matters: impl Fn(Var) -> bool) -> Condition {
+        Condition::Truth(self.approximation.as_ref().is_none_or(|own| own.is_exact_for(matters)))
+    }
+
+    /// Likewise, for the variables of `condition`.
+    pub fn is_exact_in(&self, condition: &Condition) -> Condition {
+        self.is_exact_for(|var| condition.mentions(&mut |own| own == var))
+    }
+
+    /// For an effect that is made of this one, and in which any value can have gone anywhere.
+    fn approximation_throughout(&self) -> Option<Approximation> {
+        let inexact = self.approximation.as_ref().filter(|own| !own.is_exact_for(|_| true));
+        inexact.map(|_| Approximation { in_guard: true, ..Approximation::default() })
     }
 
     /// The effect of `block` on `store`.
@@ -34,7 +56,7 @@ impl Effect {
                 }
             }
         }
-        Effect { locals: execution.locals, guard: all(execution.facts), after: execution.store }
+        Effect::exact(execution.locals, all(execution.facts), execution.store)
     }
 
     /// The same effect on `store`, with new locals.
@@ -44,16 +66,17 @@ impl Effect {
         before.extend(self.locals.iter().zip(&locals).map(|(old, &new)| (*old, new.into())));
         let mut after = store.clone();
         after.extend(self.after.iter().map(|(var, expr)| (*var, value(expr, &before))));
-        Effect { locals, guard: self.guard.at(&before), after }
+        Effect { locals, guard: self.guard.at(&before), after, approximation: self.approximation.clone() }
     }
 
     /// This effect, and then `next`.
     pub fn then(&self, next: &Effect, fresh: &Fresh) -> Effect {
-        let Effect { locals, guard, after } = next.on(&self.after, fresh);
+        let Effect { locals, guard, after, .. } = next.on(&self.after, fresh);
         Effect {
             locals: [&self.locals[..], &locals].concat(),
             guard: all([self.guard.clone(), guard]),
             after,
+            approximation: self.approximation_throughout().or_else(|| next.approximation_throughout()),
         }
     }
 
@@ -65,23 +88,29 @@ impl Effect {
     /// The effect taken backward, in a program with this many variables.
     pub fn reversed(&self, variables: usize, fresh: &Fresh) -> Effect {
         let old: Store = (0..variables).map(|index| (Var::new(index), fresh.var().into())).collect();
-        let Effect { locals, guard, after } = self.on(&old, fresh);
+        let Effect { locals, guard, after, .. } = self.on(&old, fresh);
         let arrives = after.iter().map(|(var, value)| equal(&(*var).into(), value));
         Effect {
             locals: old.values().flat_map(Linear::vars).chain(locals).collect(),
             guard: all(arrives.chain([guard])),
             after: old,
+            approximation: self.approximation_throughout(),
         }
     }
 
-    /// Where it can lead into `target`.
+    /// Where the program certainly can lead into `target` by it.
+    pub fn can_surely_reach(&self, target: &Condition) -> Condition {
+        all([self.is_exact_in(target), self.can_reach(target)])
+    }
+
+    /// Where it can lead into `target`. If it is approximate, the program may not be able to.
     pub fn can_reach(&self, target: &Condition) -> Condition {
         exists(&self.locals, all([self.guard.clone(), target.at(&self.after)]))
     }
 
     /// Where it can give the variables that are `kept` their values in `store`.
     pub fn can_give(&self, store: &Store, kept: impl Fn(Var) -> bool, fresh: &Fresh) -> Condition {
-        let Effect { locals, guard, after } = self.on(&Store::default(), fresh);
+        let Effect { locals, guard, after, .. } = self.on(&Store::default(), fresh);
         let changed = after.keys().chain(store.keys().filter(|var| !after.contains_key(var)));
         let agree = |&var: &Var| equal(&value(&var.into(), &after), &value(&var.into(), store));
         exists(&locals, all(changed.filter(|&&var| kept(var)).map(agree).chain([guard])))

@@ -110,11 +110,7 @@ impl<'a, 'b> Graph<'a, 'b> {
                     let (_, to) = (self.product.node(nodes[0])?, self.product.node(nodes[1])?);
                     let after: Store =
                         to.live.iter().map(|var| (var, self.product.fresh().var().into())).collect();
-                    Effect {
-                        locals: after.values().flat_map(Linear::vars).collect(),
-                        guard: Truth(true),
-                        after,
-                    }
+                    Effect::exact(after.values().flat_map(Linear::vars).collect(), Truth(true), after)
                 }
             };
             let vertices @ [from, to] = vertices.unwrap_or(nodes);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use absint_answer::Initial;
 use absint_arith::{Int, Linear, Var};
 use absint_certificate::{Answer, Example, Precondition, Verdict};
-use absint_program::{Command, Location};
+use absint_program::{Command, Location, VarSet};
 use itertools::Itertools;
 
 use crate::condition::Condition::{self, Truth};
@@ -43,9 +43,8 @@ impl<'a> Checker<'a> {
             .iter()
             .filter(|edge| program.has_set_up() && edge.to == location)
         {
-            ways.push(
-                self.effect(edge.id).reversed(program.variables().len(), fresh).can_reach(&Truth(true)),
-            );
+            let back = self.effect(edge.id).reversed(program.variables().len(), fresh);
+            ways.push(if truth { back.can_surely_reach(&Truth(true)) } else { back.can_reach(&Truth(true)) });
         }
         match truth {
             true => all([any(ways), self.proved_at(self.assumption, location, None)]),
@@ -123,7 +122,8 @@ impl<'a> Checker<'a> {
         Ok(sides.map(any))
     }
 
-    /// The state that `example` makes, if that is initial, the assumptions aside.
+    /// The state that `example` makes, if that is initial, the assumptions aside. A variable whose
+    /// value is not known is left to stand for any.
     fn run(&self, example: &Example) -> Result<Option<(Location, Store)>, Error> {
         let program = self.program;
         let numbers = |texts: &[String]| {
@@ -136,19 +136,24 @@ impl<'a> Checker<'a> {
         ensure(values.len() == program.variables().len(), || {
             "the example gives each variable a value".to_owned()
         })?;
+        let mut unknown = VarSet::default();
         let state = if program.has_set_up() {
             let edge = program
                 .edges_from(program.start())
                 .into_iter()
                 .find(|edge| Some(edge.id.index()) == example.block);
             edge.and_then(|edge| {
-                Some((edge.to, edge.block.run(&values, &mut || choices.next().unwrap_or_default())?))
+                let approximation = program.approximation(edge.id).cloned().unwrap_or_default();
+                unknown = approximation.in_values;
+                let after = edge.block.run(&values, &mut || choices.next().unwrap_or_default());
+                Some((edge.to, after.filter(|_| !approximation.in_guard)?))
             })
         } else {
             Some((program.start(), values))
         };
         let store = |values: Vec<Int>| {
-            values.into_iter().enumerate().map(|(index, value)| (Var::new(index), value.into())).collect()
+            let values = values.into_iter().enumerate().map(|(index, value)| (Var::new(index), value.into()));
+            values.filter(|entry| !unknown.contains(entry.0)).collect()
         };
         Ok(state.map(|(location, values)| (location, store(values))))
     }

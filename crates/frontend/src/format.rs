@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use absint_program::Program;
+use absint_program::{Dialect, Program};
 
 use crate::{Error, Source, c, its, parse_kripke, parse_t2};
 
@@ -11,6 +11,8 @@ use crate::{Error, Source, c, its, parse_kripke, parse_t2};
 pub enum Format {
     T2,
     C,
+    /// C that a preprocessor has already expanded.
+    PreprocessedC,
     Ari,
     Smt2,
     Koat,
@@ -19,9 +21,10 @@ pub enum Format {
 }
 
 /// A format's name is also the extension of its files.
-const FORMATS: [(&str, Format); 6] = [
+const FORMATS: [(&str, Format); 7] = [
     ("t2", Format::T2),
     ("c", Format::C),
+    ("i", Format::PreprocessedC),
     ("ari", Format::Ari),
     ("smt2", Format::Smt2),
     ("koat", Format::Koat),
@@ -38,10 +41,17 @@ impl Format {
         path.extension()?.to_str()?.parse().ok()
     }
 
+    /// Reads a program. If it is in C, it means what GCC makes of it.
     pub fn parse(self, source: &Source) -> Result<Program, Error> {
+        self.parse_in(&Dialect::default(), source)
+    }
+
+    /// Reads a program, in this dialect if it is in C.
+    pub fn parse_in(self, dialect: &Dialect, source: &Source) -> Result<Program, Error> {
         let program = match self {
             Format::T2 => return parse_t2(source),
-            Format::C => return c::parse_c(source),
+            Format::C => return c::parse(source, dialect),
+            Format::PreprocessedC => return c::parse_preprocessed(source, dialect),
             Format::Kripke => {
                 let refusal = || {
                     Error::plain(format!(

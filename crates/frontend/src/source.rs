@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use absint_arith::budget;
 use logos::Logos;
@@ -18,11 +18,16 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// As the system spells it, which `name` cannot always.
+    path: PathBuf,
+    /// The file's own bytes, if they are not valid text.
+    undecoded: Option<Vec<u8>>,
 }
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Source {
-        Source { name: name.into(), text: text.into() }
+        let name = name.into();
+        Source { path: name.clone().into(), name, text: text.into(), undecoded: None }
     }
 
     /// Reads a file as UTF-8, or as its byte-order mark says. Bytes that are not valid become
@@ -36,10 +41,24 @@ impl Source {
                 Err(Error::plain(format!("{name} is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)))
             }
             Ok(_) => {
-                let text = encoding_rs::UTF_8.decode(&bytes).0;
-                Ok(Source::new(name, text.replace("\r\n", "\n").replace('\r', "\n")))
+                let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+                let text = text.replace("\r\n", "\n").replace('\r', "\n");
+                let undecoded = (is_malformed && encoding == encoding_rs::UTF_8).then(|| {
+                    let kept = bytes.iter().enumerate().filter(|(at, _)| !bytes[*at..].starts_with(b"\r\n"));
+                    kept.map(|(_, &byte)| if byte == b'\r' { b'\n' } else { byte }).collect()
+                });
+                Ok(Source { name, text, path: path.to_owned(), undecoded })
             }
         }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The text, with the bytes that the file has where it is not valid.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.undecoded.as_deref().unwrap_or(self.text.as_bytes())
     }
 
     /// An error that shows the bytes `span` of the text.

@@ -3,6 +3,7 @@
 use absint_arith::budget::{self, Stop};
 use absint_frontend::manifest::Manifest;
 use absint_frontend::{Error, Format, MAX_NESTING, Source, parse_fixpoint_formula, parse_t2};
+use absint_program::{Conventions, Dialect};
 
 const STACK_BYTES: usize = 2 << 20;
 const STEPS: u64 = 30_000_000;
@@ -16,8 +17,10 @@ fn confined(read: impl FnOnce() -> Result<(), Error> + Send) -> Result<(), Strin
     })
 }
 
+/// C has mathematical integers, so that constants can grow and arrays are not checked.
 fn read(format: Format, text: &str) -> Result<(), String> {
-    confined(|| format.parse(&Source::new("input", text)).map(drop))
+    let dialect = Dialect { conventions: Conventions::Mathematical, ..Dialect::default() };
+    confined(|| format.parse_in(&dialect, &Source::new("input", text)).map(drop))
 }
 
 fn formula(text: &str) -> Result<(), String> {
@@ -85,7 +88,7 @@ fn c_nests_up_to_the_limit() {
         ("(", ")", 1),
         ("(1 + ", ")", 1),
         ("(char) ", "", 1),
-        ("x = ", "", 1),
+        ("a[0] = ", "", 1),
         ("x ? 1 : ", "", 1),
         ("f(", ")", 1),
         ("a[", "]", 1),
@@ -93,9 +96,12 @@ fn c_nests_up_to_the_limit() {
         ("sizeof(int[", "])", 2),
         ("(x++ && ", ")", 1),
         ("(x, ", ")", 1),
+        ("({ ", "; })", 2),
+        ("_Generic(0, int: ", ")", 1),
+        ("(typeof(", "))0", 2),
     ];
     check_nesting(read, "x", &expressions);
-    check_nesting(read, "s", &[("", ".a", 1)]);
+    assert_refused(read(&format!("s{}", ".a".repeat(MAX_NESTING + 1))), "500 levels");
     let statements = [
         ("{", "}", 1),
         ("if (x) ", "", 1),
@@ -104,6 +110,7 @@ fn c_nests_up_to_the_limit() {
         ("switch (x) case 1: ", "", 2),
     ];
     check_nesting(read, ";", &statements);
+    check_nesting(read, "int x;", &[("struct { ", " } s;", 1)]);
     check_nesting(read, "int g()", &[("int g(", ")", 1)]);
 }
 
@@ -237,7 +244,8 @@ fn c_has_limits_on_constants_and_names() {
 fn a_mistake_in_long_input_is_told_briefly() {
     let long = "n".repeat(200_000);
     assert_refused(read(Format::T2, &t2(&format!("1 {long}"))), "expected `;`");
-    assert_refused(read(Format::C, &"/* ".repeat(200_000)), "never closed");
+    assert_refused(read(Format::C, &"/* ".repeat(200_000)), "unterminated comment");
+    assert_refused(read(Format::PreprocessedC, &"/* ".repeat(200_000)), "never closed");
     assert_refused(
         read(Format::Ari, &format!("(format LCTRS) (fun {long}a Int) (entrypoint {long}b)")),
         "nearest name",

@@ -1,11 +1,14 @@
 //! The control-flow graph.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use absint_arith::{Expr, Int, Var};
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
-use crate::SourceMap;
+use crate::{SourceMap, VarSet};
 
 /// A node of the graph. Locations are numbered from zero, in order of first mention.
 pub type Location = NodeIndex;
@@ -23,7 +26,65 @@ pub struct Program {
     starts_in_initial_states: bool,
     ends: Option<Vec<Location>>,
     errors: Vec<Location>,
+    undefined: BTreeMap<Location, Undefined>,
+    approximations: BTreeMap<BlockId, Approximation>,
     source_map: Option<SourceMap>,
+}
+
+/// A kind of undefined behaviour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Undefined {
+    Overflow,
+    Division,
+    Shift,
+    Index,
+    ArraySize,
+    /// A builtin function is used where GCC gives it no meaning.
+    Builtin,
+}
+
+/// Says of a block that it covers what the source does, and may do more: it takes any value where
+/// the source has a particular one that is not known, such as the result of a library function.
+#[derive(Clone, Debug, Default)]
+pub struct Approximation {
+    /// Whether such a value decides if the block is taken.
+    pub in_guard: bool,
+    /// The variables whose values after the block depend on one.
+    pub in_values: VarSet,
+    /// What the values are, as phrases.
+    pub causes: Vec<String>,
+}
+
+impl Undefined {
+    /// It begins the names of its locations.
+    pub fn word(self) -> &'static str {
+        match self {
+            Undefined::Overflow => "overflow",
+            Undefined::Division => "division",
+            Undefined::Shift => "shift",
+            Undefined::Index => "index",
+            Undefined::ArraySize => "size",
+            Undefined::Builtin => "builtin",
+        }
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Undefined::Overflow => "signed overflow",
+            Undefined::Division => "division by zero",
+            Undefined::Shift => "a shift count out of range",
+            Undefined::Index => "an index out of bounds",
+            Undefined::ArraySize => "an array size that is not positive",
+            Undefined::Builtin => "a builtin function outside its domain",
+        }
+    }
+}
+
+impl Approximation {
+    /// Whether the source can do whatever the block can, as far as the variables that `matter` go.
+    pub fn is_exact_for(&self, matters: impl Fn(Var) -> bool) -> bool {
+        !self.in_guard && !self.in_values.iter().any(matters)
+    }
 }
 
 /// One step: its commands run in order, and no value in between is seen.
@@ -93,9 +154,25 @@ impl Program {
         self.ends.as_ref().is_none_or(|ends| ends.contains(&location))
     }
 
-    /// The locations that a failed assertion leads to.
+    /// The locations that a failed assertion or undefined behaviour leads to.
     pub fn errors(&self) -> &[Location] {
         &self.errors
+    }
+
+    /// Those of the [`Program::errors`] that stand for undefined behaviour. Runs end there, and no
+    /// property holds of a state from which one can be reached.
+    pub fn undefined(&self) -> &BTreeMap<Location, Undefined> {
+        &self.undefined
+    }
+
+    /// The line of the statement that leads to an error.
+    pub fn line_of_error(&self, error: Location) -> Option<usize> {
+        self.source_map.as_ref()?.error_lines.get(&error).copied()
+    }
+
+    /// If the block may do more than the source can. No run is known to take it where that matters.
+    pub fn approximation(&self, block: BlockId) -> Option<&Approximation> {
+        self.approximations.get(&block)
     }
 
     /// The program in which runs can end only at `ends`.
@@ -124,6 +201,19 @@ impl Program {
 
     pub fn with_errors(self, errors: Vec<Location>) -> Program {
         Program { errors, ..self }
+    }
+
+    pub fn with_undefined(self, undefined: BTreeMap<Location, Undefined>) -> Program {
+        Program { undefined, ..self }
+    }
+
+    /// The program in which some blocks are approximate.
+    ///
+    /// # Panics
+    /// If a run can end where one of them begins, since whether it does would not be known.
+    pub fn approximated(self, approximations: BTreeMap<BlockId, Approximation>) -> Program {
+        assert!(approximations.keys().all(|&block| !self.can_end_at(self.edge(block).from)));
+        Program { approximations, ..self }
     }
 
     pub fn with_source_map(self, map: SourceMap) -> Program {
@@ -192,8 +282,18 @@ fn edge(reference: petgraph::graph::EdgeReference<'_, Block>) -> Edge<'_> {
 impl Block {
     /// The values after the block, unless an `assume` fails. `choose` gives each arbitrary integer.
     pub fn run(&self, store: &[Int], choose: &mut impl FnMut() -> Int) -> Option<Vec<Int>> {
+        self.run_part(0..self.commands.len(), store, choose)
+    }
+
+    /// Like [`Block::run`], for some of its commands.
+    pub fn run_part(
+        &self,
+        part: Range<usize>,
+        store: &[Int],
+        choose: &mut impl FnMut() -> Int,
+    ) -> Option<Vec<Int>> {
         let mut store = store.to_vec();
-        for command in &self.commands {
+        for command in &self.commands[part] {
             match command {
                 Command::Assign(var, value) => store[var.index()] = value.evaluate(&store, choose),
                 Command::Assume(condition) if condition.evaluate(&store, choose).is_zero() => return None,
@@ -225,6 +325,14 @@ impl Builder {
         var
     }
 
+    pub fn variable_name(&self, var: Var) -> &str {
+        &self.variables[var.index()]
+    }
+
+    pub fn is_scratch(&self, var: Var) -> bool {
+        self.scratch.binary_search(&var).is_ok()
+    }
+
     /// The variable that is [scratch](Program::is_scratch) number `index`.
     pub fn scratch(&mut self, index: usize) -> Var {
         while self.scratch.len() <= index {
@@ -252,6 +360,8 @@ impl Builder {
             starts_in_initial_states: false,
             ends: None,
             errors: Vec::new(),
+            undefined: BTreeMap::new(),
+            approximations: BTreeMap::new(),
             source_map: None,
         }
     }

@@ -5,7 +5,7 @@
 use absint_arith::{Var, budget};
 use fixedbitset::FixedBitSet;
 
-use crate::{Command, Program};
+use crate::{Block, Command, Program};
 
 /// A set of variables.
 #[derive(Clone, Debug, Default)]
@@ -60,8 +60,15 @@ pub fn live_variables(program: &Program, observed: &VarSet) -> Vec<VarSet> {
     let edges: Vec<_> = program.edges().collect();
     let ends: Vec<_> = edges.iter().map(|edge| (edge.from.index(), edge.to.index())).collect();
     solve_liveness(vec![observed.clone(); program.locations().len()], &ends, |index, after| {
+        edges[index].block.live_before(0, after)
+    })
+}
+
+impl Block {
+    /// The variables that matter before the command with this index, if those in `after` do after the block.
+    pub fn live_before(&self, index: usize, after: &VarSet) -> VarSet {
         let mut live = after.clone();
-        for command in edges[index].block.commands.iter().rev() {
+        for command in self.commands[index..].iter().rev() {
             match command {
                 Command::Assign(var, _) if !live.remove(*var) => {}
                 Command::Assign(_, expr) | Command::Assume(expr) => {
@@ -70,7 +77,7 @@ pub fn live_variables(program: &Program, observed: &VarSet) -> Vec<VarSet> {
             }
         }
         live
-    })
+    }
 }
 
 /// Grows the `live` set of each node of any graph until it covers what is `live_before` each edge,

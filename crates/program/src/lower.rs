@@ -52,6 +52,18 @@ pub fn comparison(comparison: Comparison, difference: Linear) -> Vec<Constraint>
     }
 }
 
+/// The operand and the modulus of `(e % m + m) % m`, the remainder that is never negative. Taken as
+/// one operation, it needs no case for a sign.
+fn as_modulo(expr: &Expr) -> Option<(&Expr, &Int)> {
+    fn remainder(expr: &Expr) -> Option<(&Expr, &Int)> {
+        let Expr::Binary(Operator::Rem, operands) = expr else { return None };
+        if let Expr::Const(modulus) = &operands[1] { Some((&operands[0], modulus)) } else { None }
+    }
+    let (Expr::Sum(terms), modulus) = remainder(expr)? else { return None };
+    let [inner, Expr::Const(offset)] = &terms[..] else { return None };
+    remainder(inner).filter(|own| own.1 == modulus && offset == modulus && modulus.is_positive())
+}
+
 #[derive(Default)]
 struct Execution {
     /// The variables assigned so far, in terms of the first values and of locals.
@@ -92,6 +104,10 @@ impl Execution {
                 Linear::new(values.iter().flat_map(Linear::terms).cloned(), constant)
             }
             Expr::Binary(operator, operands) => {
+                if let Some((operand, modulus)) = as_modulo(expr) {
+                    let value = self.value(operand);
+                    return self.modulo(&value, modulus);
+                }
                 let (left, right) = (self.value(&operands[0]), self.value(&operands[1]));
                 self.operate(*operator, &left, &right)
             }
@@ -109,6 +125,17 @@ impl Execution {
                 result.into()
             }
         }
+    }
+
+    fn modulo(&mut self, value: &Linear, modulus: &Int) -> Linear {
+        if let Some(constant) = value.as_constant() {
+            return constant.modulo(modulus).into();
+        }
+        let result = self.fresh();
+        let range = [result.into(), (-&Linear::from(result)).plus(modulus - 1)].map(Constraint::non_negative);
+        let congruent = Constraint::divisible(value - &result.into(), modulus);
+        self.definitions.push((result, vec![Case::exact([&range[..], &[congruent]].concat())]));
+        result.into()
     }
 
     fn operate(&mut self, operator: Operator, left: &Linear, right: &Linear) -> Linear {

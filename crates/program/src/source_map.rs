@@ -1,23 +1,35 @@
 //! How a program that was written as statements relates to its graph.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use absint_arith::{Int, Var};
 
-use crate::Location;
+use crate::{Dialect, Location, Outside};
 
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     pub text: String,
+    pub dialect: Dialect,
+    /// The files that the text includes, the system's among them.
+    pub headers: Vec<PathBuf>,
     /// The locations that each label and each line number stand for: one for each time that its
     /// function is inlined, and none if no path leads there. They are in order.
     pub places: BTreeMap<String, Vec<Location>>,
     pub sites: Vec<Site>,
+    pub error_lines: BTreeMap<Location, usize>,
     pub declarations: Vec<Declared>,
     /// The variables that hold an address, whose value means nothing to the reader of the source.
     pub pointers: BTreeSet<Var>,
     /// The variable at each address.
     pub addresses: BTreeMap<Int, Var>,
+    /// The variables that are 0 or 1, and so can stand alone in a formula.
+    pub booleans: BTreeSet<Var>,
+    /// The least and the greatest value of each variable that is an `int` or wider, and bounded.
+    pub wide_ranges: BTreeMap<Var, (Int, Int)>,
+    /// The enumeration constants that a formula can name.
+    pub constants: BTreeMap<String, Int>,
+    pub outside: Outside,
 }
 
 /// A location at which a statement, or a test of a condition, is about to run.

@@ -31,6 +31,18 @@ pub(crate) fn listing(program: &Program, map: &SourceMap, invariants: &Invariant
     lines
 }
 
+/// Whether an inequality says no more than that its variables fit `int`, or a wider signed type.
+fn follows_from_types(constraint: &Constraint, map: &SourceMap) -> bool {
+    let least = constraint.expr().terms().iter().try_fold(
+        constraint.expr().constant().clone(),
+        |sum, (var, factor)| {
+            let (low, high) = map.wide_ranges.get(var).filter(|own| own.0.is_negative())?;
+            Some(sum + factor * if factor.is_positive() { low } else { high })
+        },
+    );
+    constraint.is_inequality() && least.is_some_and(|least| !least.is_negative())
+}
+
 /// What holds at every inlined copy of a statement, in the names that are in scope there.
 fn comment(program: &Program, map: &SourceMap, invariants: &Invariants, copies: &[&Site]) -> String {
     let (mut names, mut cases) = (program.variables().to_vec(), Vec::<Vec<Constraint>>::new());
@@ -49,10 +61,12 @@ fn comment(program: &Program, map: &SourceMap, invariants: &Invariants, copies: 
             } else {
                 budget::attempt(EFFORT, project).ok().flatten()
             };
-            cases.push(match exact.as_ref().map(Set::cubes) {
+            let mut shown = match exact.as_ref().map(Set::cubes) {
                 Some([cube]) => cube.minimized().constraints().to_vec(),
                 _ => constraints.iter().filter(|own| is_shown(own)).cloned().collect(),
-            });
+            };
+            shown.retain(|own| !follows_from_types(own, map));
+            cases.push(shown);
         }
     }
     let condition = match cases.iter().find(|case| case.is_empty()) {

@@ -6,7 +6,7 @@ use absint_answer::{Answer, Example, Kind, Precondition, Question, Reason, Verdi
 use absint_arith::budget::Stop;
 use absint_arith::{Set, SmtLib};
 use absint_logic::{Atom, Formula};
-use absint_program::{Location, Program};
+use absint_program::{Location, Program, VarSet, live_variables};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -16,6 +16,7 @@ use crate::explain::Explanation;
 use crate::text::{assignment, row};
 
 const CASES_SHOWN: usize = 12;
+const CAUSES_SHOWN: usize = 3;
 
 /// An answer, with what is needed to show it. It displays as the text that the command prints.
 #[derive(Clone, Copy)]
@@ -47,6 +48,8 @@ impl Display for AnswerView<'_> {
             _ if !exact => rows.push(("not settled", "in the other initial states".to_owned())),
             _ => {}
         }
+        rows.extend(self.unknown_values().into_iter().take(CAUSES_SHOWN).map(|text| ("not known", text)));
+        rows.extend(returning(self.program).map(|text| ("assuming", text)));
         rows.iter().try_for_each(|(label, text)| row(f, label, text))?;
         if let Some(offers) = &self.answer.environment {
             writeln!(f, "hostile environment:")?;
@@ -84,6 +87,11 @@ impl AnswerView<'_> {
         if !answer.everywhere.is_empty() {
             object["locations"] = regions(&answer.everywhere);
         }
+        if let Some(map) = self.program.source_map() {
+            object["conventions"] = map.dialect.conventions.name().into();
+            object["taken_to_return"] = map.outside.taken_to_return.clone().into();
+            object["not_known"] = self.unknown_values().into();
+        }
         object["warnings"] = answer.warnings.iter().map(|own| warning(own, self.program)).collect();
         object
     }
@@ -118,6 +126,32 @@ impl AnswerView<'_> {
             .unwrap_or_default()
     }
 
+    /// If the verdict is open, the values that are not modelled and on which it may hang.
+    fn unknown_values(&self) -> Vec<String> {
+        let program = self.program;
+        let approximate =
+            program.edges().filter_map(|edge| Some((edge, program.approximation(edge.id)?))).collect_vec();
+        if approximate.is_empty() || !matches!(self.answer.verdict, Verdict::Unknown(_)) {
+            return Vec::new();
+        }
+        let mut observed = VarSet::default();
+        let mut pending = vec![&self.question.formula];
+        while let Some(formula) = pending.pop() {
+            if let Formula::Atom(Atom::Test(test)) = formula {
+                test.for_each_var(&mut |var| observed.insert(var));
+            }
+            pending.extend(formula.operands());
+        }
+        let live = live_variables(program, &observed);
+        let mattering = approximate
+            .iter()
+            .filter(|(edge, own)| !own.is_exact_for(|var| live[edge.to.index()].contains(var)));
+        let causes = mattering.flat_map(|(edge, own)| {
+            own.causes.iter().map(|cause| format!("{cause}, on line {}", edge.block.line))
+        });
+        causes.unique().collect()
+    }
+
     fn rows<'b>(
         &'b self,
         precondition: &'b Precondition,
@@ -145,6 +179,15 @@ impl AnswerView<'_> {
         let place =
             (self.answer.initial.len() > 1).then(|| format!("at {}", self.program.location_name(*location)));
         Some(place.into_iter().chain(values).join(", ")).filter(|text| !text.is_empty())
+    }
+}
+
+/// What is assumed of the functions without a body, if the program calls any.
+pub(crate) fn returning(program: &Program) -> Option<String> {
+    match &program.source_map()?.outside.taken_to_return[..] {
+        [] => None,
+        [only] => Some(format!("that {only} returns")),
+        [others @ .., last] => Some(format!("that {} and {last} return", others.join(", "))),
     }
 }
 

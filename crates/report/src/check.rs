@@ -7,7 +7,7 @@ use absint_checker::{Accepted, Error, Tally};
 use absint_program::Program;
 use serde_json::{Value, json};
 
-use crate::answer::property;
+use crate::answer::{property, returning};
 use crate::text::{printable, row};
 
 /// It displays as the text that the command prints, which says what a valid certificate proves.
@@ -31,6 +31,8 @@ impl Display for CheckView<'_> {
             Verdict::Unknown => "left open",
         };
         let mut rows = vec![(verdict, property(question, self.program))];
+        rows.extend(self.program.source_map().map(|map| ("C read with", map.dialect.to_string())));
+        rows.extend(returning(self.program).map(|text| ("assuming", text)));
         rows.extend(asked.in_some_initial_state.then(|| ("asked of", "some initial state".to_owned())));
         rows.extend(asked.assumptions.iter().map(|text| ("assuming", text.clone())));
         rows.extend((!asked.environment.is_empty()).then(|| ("environment", asked.environment.join(", "))));
@@ -48,6 +50,7 @@ impl CheckView<'_> {
             Ok(Accepted { tally, .. }) => json!({
                 "certificate": self.word(),
                 "question": self.certificate.question,
+                "dialect": self.program.source_map().map(|map| map.dialect.to_string()),
                 "verdict": self.certificate.answer.verdict,
                 "exact": self.certificate.answer.exact,
                 "obligations": tally.obligations,

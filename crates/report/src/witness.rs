@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use absint_answer::{Kind, Verdict};
 use absint_arith::{Int, SmtLib, Var};
-use absint_program::{BlockId, Program};
+use absint_program::{BlockId, Location, Program, Undefined};
 use absint_witness::{Action, Ending, Missing, Reason, Run, State, Stretch, Witness};
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -24,11 +24,16 @@ const FEW_VARIABLES: usize = 10;
 pub struct WitnessView<'a> {
     pub answer: AnswerView<'a>,
     pub witness: Result<&'a Witness, Missing>,
+    /// Where the run has undefined behaviour, if that is what it shows.
+    pub undefined: Option<Location>,
 }
 
 impl Display for WitnessView<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Witness { start, reasons } = match self.witness {
+        if let Some((kind, line)) = self.undefined() {
+            writeln!(f, "undefined behaviour: {} on line {line}", kind.description())?;
+        }
+        let Witness { start, reasons, .. } = match self.witness {
             Ok(witness) => witness,
             Err(missing) => return writeln!(f, "no {} is shown: {}", self.title(), missing_text(missing)),
         };
@@ -53,11 +58,26 @@ impl WitnessView<'_> {
 
     pub fn json(&self) -> Value {
         match self.witness {
-            Ok(Witness { start, reasons }) => {
+            Ok(Witness { start, reasons, .. }) => {
                 json!({"start": self.state_json(start), "reasons": self.reasons_json(reasons)})
             }
             Err(missing) => json!({"missing": missing_text(missing)}),
         }
+    }
+
+    /// The kind and the line of the undefined behaviour that it shows.
+    pub fn undefined(&self) -> Option<(Undefined, usize)> {
+        let (program, location) = (self.program(), self.undefined?);
+        Some((*program.undefined().get(&location)?, program.line_of_error(location)?))
+    }
+
+    /// Adds it to the JSON of its answer.
+    pub fn add_to(&self, object: &mut Value) {
+        if let Some((kind, line)) = self.undefined() {
+            object["undefined"] =
+                json!({"kind": kind.word(), "description": kind.description(), "line": line});
+        }
+        object[self.title()] = self.json();
     }
 
     fn program(&self) -> &Program {
@@ -139,7 +159,7 @@ impl WitnessView<'_> {
                 (_, Some((period, times))) => {
                     (format!("{}, {times} times", self.lines(&blocks(&stretches[..period]))), period * times)
                 }
-                (Action::Repeat { times, round }, _) => {
+                (Action::Repeat { times, round, .. }, _) => {
                     (format!("{}, {times} times", self.lines(&blocks(round))), 1)
                 }
                 (Action::Block { block, .. }, _) => {
@@ -227,13 +247,13 @@ impl WitnessView<'_> {
 
     fn stretches_json(&self, stretches: &[Stretch]) -> Value {
         let stretch = |Stretch { action, changes }: &Stretch| match action {
-            Action::Block { block, choices } => json!({
+            Action::Block { block, choices, .. } => json!({
                 "line": self.line(*block),
                 "to": self.program().location_name(self.program().edge(*block).to),
                 "choices": choices.iter().map(Int::to_string).collect_vec(),
                 "changes": self.values_json(changes),
             }),
-            Action::Repeat { times, round } => {
+            Action::Repeat { times, round, .. } => {
                 json!({"times": times.to_string(), "round": self.stretches_json(round), "changes": self.values_json(changes)})
             }
         };

@@ -1,7 +1,7 @@
 //! Solving a graph one strongly connected component at a time.
 
 use absint_answer::{Advance, Bounds, Gain, Link, May, Must, Reduction};
-use absint_arith::{Set, budget};
+use absint_arith::{Cube, Projection, Set, budget};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -88,7 +88,10 @@ impl<'a> Solver<'a> {
 
     /// Lets the stores win from which `link` certainly leads `into` some that do.
     fn advance(&mut self, link: &Link, into: Set) {
-        let from = link.step.transition.sure_preimage(&into);
+        self.gain(link, link.step.transition.sure_preimage(&into), into);
+    }
+
+    fn gain(&mut self, link: &Link, from: Set, into: Set) {
         if !from.is_empty() {
             let must = &mut self.estimates.entry(link.from).or_default().must;
             let more = must.union(&from);
@@ -99,18 +102,41 @@ impl<'a> Solver<'a> {
 
     /// Adds to the source of `link` the preimage of what its target has.
     fn propagate(&mut self, link: &Link) {
-        self.propagate_at_most(link, self.effort.region_cubes());
-    }
-
-    fn propagate_at_most(&mut self, link: &Link, most: usize) {
         let Estimate { mut must, mut gap } = self.estimate(link.to);
         // A region that has grown too large is cut to its simplest cubes, and the rest left open.
+        let (most, transition) = (self.effort.region_cubes(), &link.step.transition);
         if must.cubes().len() + gap.cubes().len() > most {
             (must, gap) = (must.simplest(most / 4), Set::all());
         }
+        let (mut from, mut possible) = (Set::empty(), Vec::new());
+        if transition.is_exact() {
+            for Projection { certain, doubtful } in
+                must.cubes().iter().map(|cube| transition.bound_preimage(cube))
+            {
+                from.extend(certain);
+                possible.extend(doubtful);
+            }
+        } else {
+            from = transition.sure_preimage(&must);
+        }
+        self.gain(link, from, must);
+        for Projection { certain, doubtful } in gap.cubes().iter().map(|cube| transition.bound_preimage(cube))
+        {
+            possible.extend(certain.into_iter().chain(doubtful));
+        }
+        self.widen_gap(link.from, possible);
+    }
+
+    /// Like [`Solver::propagate`], but it adds no store that is not in the preimage.
+    fn propagate_exactly(&mut self, link: &Link) {
+        let Estimate { must, gap } = self.estimate(link.to);
         self.advance(link, must);
-        let source = self.estimates.entry(link.from).or_default();
-        for cube in gap.cubes().iter().flat_map(|cube| link.step.transition.preimage(cube)) {
+        self.widen_gap(link.from, gap.cubes().iter().flat_map(|cube| link.step.transition.preimage(cube)));
+    }
+
+    fn widen_gap(&mut self, node: usize, cubes: impl IntoIterator<Item = Cube>) {
+        let source = self.estimates.entry(node).or_default();
+        for cube in cubes {
             if !source.must.covers(&cube) {
                 source.gap.insert(cube);
             }
@@ -138,7 +164,7 @@ impl<'a> Solver<'a> {
         // The heads are solved already. A region that was cut here would take in states to which their
         // lost ones lead, and the upper bound, though still true, would not be inductive.
         let leaving = bypassed.iter().rev().flat_map(|vertex| &vertex.leaving);
-        budget::attempt(routine, || leaving.for_each(|link| self.propagate_at_most(link, usize::MAX)))
+        budget::attempt(routine, || leaving.for_each(|link| self.propagate_exactly(link)))
     }
 
     fn solve_heads(&mut self, links: &[Link], routine: u64) -> Result<(), budget::Stop> {

@@ -28,6 +28,8 @@ pub struct Options {
     pub method: Method,
     /// Go on until the precondition is exact, and not only for a little while after the verdict.
     pub exact: bool,
+    /// Stop as soon as the verdict is known.
+    pub is_for_verdict: bool,
     /// Give preconditions at every location.
     pub everywhere: bool,
     /// Never settle the verdict by following one initial state alone, which leaves the precondition
@@ -76,8 +78,7 @@ fn improve(
 ) {
     let mut closure = Closure::default();
     let root = question.add_root(program, &mut closure);
-    let fairness: Vec<(Id, Id)> =
-        question.fairness.iter().map(|pair| (closure.add(&pair.request), closure.add(&pair.grant))).collect();
+    let fairness = question.add_fairness(program, &mut closure);
     let assumptions: Vec<Id> =
         question.assumptions.iter().map(|assumption| closure.add(assumption)).collect();
     let assumption = closure.and(assumptions);
@@ -132,7 +133,8 @@ fn improve(
             {
                 *best = Some(outcome);
             }
-            if budget::stopped().is_some() || best.as_ref().is_some_and(Outcome::is_complete) {
+            let suffices = if options.is_for_verdict { Outcome::is_decided } else { Outcome::is_complete };
+            if budget::stopped().is_some() || best.as_ref().is_some_and(suffices) {
                 return;
             }
             if !options.exact && best.as_ref().is_some_and(Outcome::is_decided) {

@@ -7,7 +7,7 @@ use absint_answer::{Bounds, May, Must, Question};
 use absint_arith::{Cube, Expr, Set, Var, budget};
 use absint_logic::{Atom, Closure, Id, Node};
 use absint_program::{
-    Block, BlockId, Cases, Location, Program, Transition, VarSet, live_variables, solve_liveness,
+    BlockId, Cases, Location, Program, Transition, VarSet, live_variables, solve_liveness,
     where_possibly_true,
 };
 use absint_solve::Effort;
@@ -20,7 +20,8 @@ pub struct Edge {
     pub to: usize,
     pub transition: Transition,
     pub block: Option<BlockId>,
-    /// False for a move that the program only may have: into a halted place, or by a block that has too many cases.
+    /// False for a move that the program only may have: into a halted place, or by a block that is
+    /// approximate or has too many cases.
     pub certain: bool,
 }
 
@@ -117,11 +118,12 @@ impl<'a> Model<'a> {
     }
 
     /// Transitions that cover `block`, each with whether the block certainly has it.
-    fn cases(&mut self, block: &Block, live: &VarSet) -> impl Iterator<Item = (Transition, bool)> + use<> {
-        let Cases { certain, possible } =
-            block.cases(|var| live.contains(var), self.effort.map_or(usize::MAX, Effort::block_cases));
+    fn cases(&mut self, block: BlockId, live: &VarSet) -> impl Iterator<Item = (Transition, bool)> + use<> {
+        let (is_live, most) = (|var| live.contains(var), self.effort.map_or(usize::MAX, Effort::block_cases));
+        let Cases { certain, possible } = self.program.edge(block).block.cases(is_live, most);
+        let is_exact = self.program.approximation(block).is_none_or(|own| own.is_exact_for(is_live));
         self.is_coarse |= possible.is_some();
-        certain.into_iter().zip(repeat(true)).chain(possible.into_iter().flatten().zip(repeat(false)))
+        certain.into_iter().zip(repeat(is_exact)).chain(possible.into_iter().flatten().zip(repeat(false)))
     }
 
     fn add_edges(&mut self, location: Location, live: &[VarSet]) {
@@ -131,7 +133,7 @@ impl<'a> Model<'a> {
         let first = self.edges.len();
         for edge in self.program.edges_from(location) {
             let (to, block) = (place_of(edge.to, false), Some(edge.id));
-            let cases = self.cases(edge.block, &live[edge.to.index()]);
+            let cases = self.cases(edge.id, &live[edge.to.index()]);
             self.edges.extend(cases.map(|(transition, certain)| Edge {
                 from,
                 to,
@@ -195,7 +197,7 @@ impl<'a> Model<'a> {
             let live = self.live[edge.to.index()].clone();
             let is_live = |var| live.contains(var);
             let states = initial.entry(edge.to).or_default();
-            for (transition, certain) in self.cases(edge.block, &live) {
+            for (transition, certain) in self.cases(edge.id, &live) {
                 let possible = transition.image(&Cube::all(), is_live);
                 let sample = || {
                     transition

@@ -6,8 +6,9 @@ use absint_logic::{Atom, Closure, Id, Node, World};
 use absint_program::{Location, Program};
 
 use crate::follow::follow;
+use crate::inputs::input_values;
 use crate::replay::Machine;
-use crate::{Reason, Witness};
+use crate::{Reason, Start, Witness};
 
 /// The formula that the verdict says is true at the answer's starting state.
 pub(crate) fn shown_formula(answer: &Answer) -> Option<(&Derivation, Id)> {
@@ -42,11 +43,14 @@ pub(crate) struct Spot {
 }
 
 impl<'a> Guide<'a> {
-    pub fn witness(&self, formula: Id, location: Location, values: Vec<Int>) -> Option<Witness> {
+    pub fn witness(&self, formula: Id, location: Location, start: Start) -> Option<Witness> {
         let (index, layer) = self.derivation.layers.iter().enumerate().next_back()?;
         let place = *layer.entries.iter().find(|&&place| layer.places[place].location == location)?;
-        let machine = Machine::new(self.program, location, values);
+        let set_up = start.block.map(|block| (block, input_values(self.program, block, &start)));
+        let machine = Machine::new(self.program, location, start.values);
         Some(Witness {
+            set_up,
+            before: start.before,
             start: machine.state(),
             reasons: self.reasons(formula, Spot { layer: index, place }, &machine)?,
         })

@@ -6,6 +6,7 @@
 mod choices;
 mod follow;
 mod guide;
+mod inputs;
 mod replay;
 
 use absint_answer::{Answer, Example, Question};
@@ -15,12 +16,16 @@ use absint_logic::Formula;
 use absint_program::{BlockId, Location, Program};
 
 use crate::guide::Guide;
+pub use crate::inputs::InputValues;
 
 /// An initial state, and why the verdict is true of it.
 #[derive(Clone, Debug)]
 pub struct Witness {
     pub start: State,
     pub reasons: Vec<Reason>,
+    /// The values before the set-up, and its block with the inputs that it reads.
+    pub before: Vec<Int>,
+    pub set_up: Option<(BlockId, Vec<InputValues>)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,9 +66,10 @@ pub struct Stretch {
 #[derive(Clone, Debug)]
 pub enum Action {
     /// `choices` are the arbitrary values, in the order in which the block asks for them.
-    Block { block: BlockId, choices: Vec<Int> },
-    /// Rounds of a loop that each add the same to the variables that matter. The first is given.
-    Repeat { times: Int, round: Vec<Stretch> },
+    Block { block: BlockId, choices: Vec<Int>, inputs: Vec<InputValues> },
+    /// Rounds of a loop that each add the same to the variables that matter. `round` is the first.
+    /// `later` are all the others or, if they are many, the second and the last.
+    Repeat { times: Int, round: Vec<Stretch>, later: Vec<Vec<Stretch>> },
 }
 
 /// How a run goes on after its stem.
@@ -142,8 +148,7 @@ pub fn witness(
         return Err(Missing::NoEvidence);
     }
     let work = || {
-        let values = start(program, example)?.values;
-        Guide { program, question, derivation }.witness(formula, example.location, values)
+        Guide { program, question, derivation }.witness(formula, example.location, start(program, example)?)
     };
     match budget::run(limits, || budget::attempt(EFFORT, work)) {
         Ok(Ok(Some(witness))) => {

@@ -6,6 +6,7 @@ use absint_answer::{Origin, Step};
 use absint_arith::{Constraint, Cube, Expr, Int, Linear, Point, Var, budget};
 use absint_program::{Block, BlockId, Command, Location, Program, Transition, VarSet, is_local};
 
+use crate::inputs::input_values;
 use crate::{Action, State, Stretch, choices};
 
 /// Loops of at most this many rounds are run in full, as long as the run has not had many blocks.
@@ -96,8 +97,9 @@ impl<'a> Machine<'a> {
         }
         self.unknown.extend(assignments(self.program, id).map(|own| own.0).filter(|_| assumes_unknown));
         step.outputs.iter().for_each(|var| _ = self.unknown.remove(var));
+        let inputs = input_values(self.program, id, &found);
         (self.location, self.values, self.blocks) = (edge.to, found.values, self.blocks + 1);
-        Some(self.stretch(Action::Block { block: id, choices: found.choices }, &before))
+        Some(self.stretch(Action::Block { block: id, choices: found.choices, inputs }, &before))
     }
 
     fn stretch(&self, action: Action, before: &State) -> Stretch {
@@ -135,7 +137,8 @@ impl<'a> Machine<'a> {
         let mut round = Vec::new();
         take_round(self, &mut round)?;
         let after_first = self.values.clone();
-        take_round(self, &mut Vec::new())?;
+        let mut later = vec![Vec::new()];
+        take_round(self, &mut later[0])?;
         let mut left = &times - 2;
         if times > Int::new(FEW_ROUNDS) || self.blocks > MANY_BLOCKS {
             // The rounds up to the last each add what the second has.
@@ -145,8 +148,11 @@ impl<'a> Machine<'a> {
             }
             left = Int::ONE;
         }
-        left.naturals_below().try_for_each(|_| take_round(self, &mut Vec::new()))?;
-        stretches.push(self.stretch(Action::Repeat { times, round }, &before));
+        for _ in left.naturals_below() {
+            later.push(Vec::new());
+            take_round(self, later.last_mut()?)?;
+        }
+        stretches.push(self.stretch(Action::Repeat { times, round, later }, &before));
         end.iter().all(|(var, value)| self.values[var.index()] == *value).then_some(())
     }
 

@@ -17,6 +17,8 @@ use super::{Configuration, Request, find_invariants, parse_predicates};
 pub struct Comparing {
     /// The format of every file, instead of the one that its extension names.
     pub format: Option<Format>,
+    /// What the files in C mean.
+    pub dialect: absint_program::Dialect,
     /// For the predicate domains. Without any, they are mined from each program.
     pub predicates: Vec<String>,
     /// For each analysis of a file, and for deciding each pair on it.
@@ -59,7 +61,11 @@ fn measure(
         return Err(Skipped::Stopped(stop));
     }
     let read = budget::run(&comparing.limits, || {
-        let program = crate::read_program_as(path, comparing.format)?;
+        let program = crate::parse_program(
+            &absint_frontend::Source::read(path)?,
+            comparing.format,
+            &comparing.dialect,
+        )?;
         Ok((parse_predicates(&comparing.predicates, &program)?, program))
     });
     let unreadable = |error: absint_frontend::Error| Skipped::Unreadable(error.message().to_owned());

@@ -64,6 +64,16 @@ pub fn spend(steps: usize) {
     }
 }
 
+/// Leaves the computation as if it had overrun its budget, when it is clear that it would.
+pub fn give_up() -> ! {
+    resume_unwind(Box::new(Stop::Effort))
+}
+
+/// How many steps the innermost [`attempt`] has left.
+pub fn left() -> u64 {
+    ALLOWED.get().saturating_sub(SPENT.get())
+}
+
 /// Has the next [`spend`] look at the clock and the memory, however few steps have been counted.
 pub(crate) fn look_at_limits_soon() {
     NEXT_CHECK.set(0);

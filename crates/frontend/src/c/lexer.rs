@@ -4,9 +4,8 @@ use std::iter::Peekable;
 
 use itertools::Itertools;
 use logos::Logos;
-use rustc_hash::FxHashSet;
 
-use super::attributes::Attributes;
+use super::attributes::Attribute;
 use crate::MAX_NESTING;
 use crate::error::Mistake;
 use crate::nesting::too_deep;
@@ -40,77 +39,80 @@ pub(crate) enum Token<'a> {
     Assignment(&'a str),
     /// A storage class, or a word of a basic type.
     Specifier(&'a str),
+    Qualifier(&'a str),
     TypeName(&'a str),
-    /// A whole `struct` or `union` specifier. Nothing looks at its members.
-    Record,
+    /// `struct` or `union`.
+    Record(&'a str),
+    /// `_Alignof`, or GCC's `__alignof__`, which can be larger.
+    AlignOf(&'a str),
+    Attribute(Attribute<'a>),
+    /// A whole `asm`, with what is inside its parentheses.
+    Asm(&'a str),
 }
 
 pub(crate) type Spanned<'a> = (usize, Token<'a>, usize);
 
-/// The tokens, and the functions that are declared never to return.
-pub(crate) fn tokens(text: &str) -> Result<(Vec<Spanned<'_>>, FxHashSet<&str>), Mistake> {
-    within_limits(text).process_results(|raw| classify(raw.peekable()))?
+pub(crate) fn tokens(text: &str) -> Result<Vec<Spanned<'_>>, Mistake> {
+    within_limits(text).process_results(|raw| classify(text, raw.peekable()))?
 }
 
 fn classify<'a>(
+    text: &'a str,
     mut raw: Peekable<impl Iterator<Item = Spanned<'a>>>,
-) -> Result<(Vec<Spanned<'a>>, FxHashSet<&'a str>), Mistake> {
+) -> Result<Vec<Spanned<'a>>, Mistake> {
     let mut tokens = Vec::new();
-    let (mut braces, mut attributes) = (0, Attributes::default());
     while let Some((start, token, end)) = raw.next() {
-        attributes.follow(tokens.last(), token);
-        braces += i32::from(token == Token::Word("{")) - i32::from(token == Token::Word("}"));
         let Token::Name(name) = token else {
             tokens.push((start, token, end));
             continue;
         };
-        let token = match name.trim_matches('_') {
-            _ if name == "_Bool" => Token::Specifier(name),
-            _ if name == "_Static_assert" => Token::Word(name),
-            _ if ["__extension__", "auto", "register"].contains(&name) => continue,
-            _ if name == "_Noreturn" => {
-                attributes.never_returns(&tokens);
+        let token = match plain_spelling(name) {
+            "__extension__" | "auto" | "register" | "restrict" | "inline" | "_Thread_local" | "__thread" => {
                 continue;
             }
-            "attribute" if name.starts_with("__") => {
-                let group = take_group(&mut raw, "(", ")")?;
-                attributes.apply(&group, &mut tokens, raw.peek())?;
+            "__attribute__" | "__attribute" => {
+                tokens.extend(attributes(text, &take_group(&mut raw)?));
                 continue;
             }
-            // GCC's own headers, in a file that it has preprocessed, have these.
-            "builtin_va_list" | "Float32" | "Float64" | "Float128" | "Float32x" | "Float64x"
-                if name.starts_with('_') =>
-            {
-                Token::Record
+            "_Noreturn" => Token::Attribute(Attribute::NoReturn),
+            "_Alignas" => take_group(&mut raw).map(|_| Token::Attribute(Attribute::Aligned))?,
+            "asm" => {
+                while raw.next_if(|next| matches!(next.1, Token::Name(_))).is_some() {}
+                let group = take_group(&mut raw)?;
+                Token::Asm(group.first().zip(group.last()).map_or("", |ends| &text[ends.0.0..ends.1.0]))
             }
-            "asm" if name.starts_with("__") && braces == 0 => {
-                take_group(&mut raw, "(", ")")?;
-                continue;
+            "_Atomic" if raw.peek().is_some_and(|next| next.1 == Token::Word("(")) => {
+                take_group(&mut raw).map(|_| Token::Specifier(name))?
             }
-            word if !is_spelling_of(name, word) => token,
-            "volatile" | "restrict" | "inline" => continue,
-            "const" => Token::Word("const"),
-            "signed" => Token::Specifier("signed"),
-            "asm" | "typeof" => return Err(Mistake::new(start..end, format!("`{name}` is not supported"))),
-            _ => match name {
-                "struct" | "union" => {
-                    while raw.next_if(|next| next.1 == Token::Name("__attribute__")).is_some() {
-                        take_group(&mut raw, "(", ")")?;
-                    }
-                    raw.next_if(|next| matches!(next.1, Token::Name(_)));
-                    take_group(&mut raw, "{", "}")?;
-                    Token::Record
-                }
-                "void" | "char" | "short" | "int" | "long" | "unsigned" | "float" | "double" | "typedef"
-                | "extern" | "static" => Token::Specifier(name),
-                "if" | "else" | "switch" | "case" | "default" | "while" | "do" | "for" | "break"
-                | "continue" | "goto" | "return" | "sizeof" | "enum" => Token::Word(name),
-                _ => token,
-            },
+            word @ ("const" | "volatile" | "_Atomic") => Token::Qualifier(word),
+            "struct" | "union" => Token::Record(name),
+            "_Alignof" | "__alignof__" | "__alignof" => Token::AlignOf(name),
+            word @ ("void" | "_Bool" | "char" | "short" | "int" | "long" | "__int128" | "signed"
+            | "unsigned" | "float" | "double" | "_Complex" | "__complex__" | "_Float16"
+            | "_Float32" | "_Float64" | "_Float128" | "_Float32x" | "_Float64x" | "__float128"
+            | "__builtin_va_list" | "__auto_type" | "typedef" | "extern" | "static") => {
+                Token::Specifier(word)
+            }
+            word @ ("if" | "else" | "switch" | "case" | "default" | "while" | "do" | "for" | "break"
+            | "continue" | "goto" | "return" | "sizeof" | "enum" | "typeof" | "_Generic"
+            | "_Static_assert") => Token::Word(word),
+            _ => token,
         };
         tokens.push((start, token, end));
     }
-    Ok((tokens, attributes.never_returning))
+    Ok(tokens)
+}
+
+/// Those that matter, of the attributes in the `group` after `__attribute__(`.
+fn attributes<'a>(text: &'a str, group: &[Spanned<'a>]) -> Vec<Spanned<'a>> {
+    let mut depth = 0;
+    let attribute = |(index, &(start, token, end)): (usize, &Spanned<'a>)| {
+        depth += token.bracket_change();
+        let (Token::Name(name), 1) = (token, depth) else { return None };
+        let argument = group.get(index + 2).map_or("", |own| &text[own.0..own.2]);
+        Some((start, Token::Attribute(Attribute::named(name, argument)?), end))
+    };
+    group.iter().enumerate().filter_map(attribute).collect()
 }
 
 fn within_limits(text: &str) -> impl Iterator<Item = Result<Spanned<'_>, Mistake>> {
@@ -146,25 +148,25 @@ impl Token<'_> {
 }
 
 /// GCC also spells some keywords as `__word` and `__word__`.
-fn is_spelling_of(name: &str, word: &str) -> bool {
-    name == word
-        || name.strip_prefix("__").is_some_and(|rest| rest.strip_suffix("__").unwrap_or(rest) == word)
+fn plain_spelling(name: &str) -> &str {
+    let word = name.strip_prefix("__").map_or(name, |rest| rest.strip_suffix("__").unwrap_or(rest));
+    if matches!(word, "asm" | "const" | "inline" | "restrict" | "signed" | "typeof" | "volatile") {
+        word
+    } else {
+        name
+    }
 }
 
-/// The tokens of a bracketed group, after its first bracket, if one comes next.
+/// The tokens of a group in parentheses, after the first, if one comes next.
 fn take_group<'a>(
     tokens: &mut Peekable<impl Iterator<Item = Spanned<'a>>>,
-    open: &str,
-    close: &str,
 ) -> Result<Vec<Spanned<'a>>, Mistake> {
     let mut group = Vec::new();
-    let Some((start, _, end)) = tokens.next_if(|next| next.1 == Token::Word(open)) else { return Ok(group) };
+    let Some((start, _, end)) = tokens.next_if(|next| next.1 == Token::Word("(")) else { return Ok(group) };
     let mut depth = 1;
     while depth > 0 {
-        let next = tokens
-            .next()
-            .ok_or_else(|| Mistake::new(start..end, format!("this `{open}` is never closed")))?;
-        depth += i32::from(next.1 == Token::Word(open)) - i32::from(next.1 == Token::Word(close));
+        let next = tokens.next().ok_or_else(|| Mistake::new(start..end, "this `(` is never closed"))?;
+        depth += next.1.bracket_change();
         group.push(next);
     }
     Ok(group)

@@ -1,9 +1,13 @@
 //! Preprocessed text, and where each of its lines came from.
 
 use std::borrow::Cow;
+use std::ffi::OsString;
+use std::fmt::Write;
 use std::ops::Range;
-use std::path::Path;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
 
+use super::literal;
 use crate::error::Mistake;
 use crate::{Error, Source};
 
@@ -14,7 +18,7 @@ pub(crate) struct Listing<'a> {
     pub source: &'a Source,
     pub text: String,
     origins: Vec<Origin>,
-    files: Vec<String>,
+    files: Vec<PathBuf>,
 }
 
 /// Of one line of the listing.
@@ -23,32 +27,78 @@ struct Origin {
     offset: usize,
     file: usize,
     line: usize,
+    is_in_system_header: bool,
 }
 
-/// The line and file that `# 12 "file"` or `#line 12` gives to the next line.
-pub(crate) fn line_marker(line: &str) -> Option<(usize, Option<&str>)> {
-    let directive = line.trim_start().strip_prefix('#').filter(|_| !line.contains("*/"))?.trim_start();
-    let number = directive.strip_prefix("line").unwrap_or(directive).split_whitespace().next()?;
-    Some((number.parse().ok()?, directive.split('"').nth(1)))
+/// `# 12 "file" 3` or `#line 12`, which says where the next line came from.
+pub(crate) struct Marker {
+    line: usize,
+    file: Option<PathBuf>,
+    is_system: bool,
+}
+
+impl Marker {
+    pub fn of(line: &str) -> Option<Marker> {
+        let directive = line.trim_start().strip_prefix('#').filter(|_| !line.contains("*/"))?.trim_start();
+        let number = directive.strip_prefix("line").unwrap_or(directive).split_whitespace().next()?;
+        let (name, flags) = directive.split_once('"').and_then(|own| own.1.rsplit_once('"')).unzip();
+        Some(Marker {
+            line: number.parse().ok()?,
+            file: name.and_then(literal::bytes).map(|bytes| OsString::from_vec(bytes).into()),
+            is_system: flags.is_some_and(|flags| flags.split_whitespace().any(|flag| flag == "3")),
+        })
+    }
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(source: &'a Source, text: String) -> Listing<'a> {
-        let mut next = Origin { offset: 0, file: 0, line: 1 };
-        let (mut origins, mut files) = (vec![next], vec![MAIN_FILE.to_owned()]);
+    /// What the preprocessor has made of `source`.
+    pub fn of_output(source: &'a Source, output: &[u8]) -> Listing<'a> {
+        Listing::new(source, escaped(output), true)
+    }
+
+    /// A file that was preprocessed before. Its lines are numbered as they stand.
+    pub fn of_preprocessed(source: &'a Source) -> Listing<'a> {
+        Listing::new(source, escaped(source.bytes()), false)
+    }
+
+    fn new(source: &'a Source, text: String, follows_markers: bool) -> Listing<'a> {
+        let mut next = Origin { offset: 0, file: 0, line: 1, is_in_system_header: false };
+        let (mut origins, mut files) = (vec![next], vec![PathBuf::from(MAIN_FILE)]);
+        let mut first_file = None;
         for line in text.split_inclusive('\n') {
             origins.push(next);
             next.offset += line.len();
             next.line += 1;
-            if let Some((number, Some(file))) = line_marker(line) {
-                next.line = number;
-                next.file = files.iter().position(|own| own == file).unwrap_or_else(|| {
-                    files.push(file.to_owned());
+            let Some(Marker { line, file: Some(file), is_system }) = Marker::of(line) else { continue };
+            // What a system header's macro expands to in the user's file is flagged as well.
+            next.is_in_system_header = *first_file.get_or_insert_with(|| file.clone()) != file && is_system;
+            if follows_markers {
+                next.line = line;
+                next.file = files.iter().position(|own| *own == file).unwrap_or_else(|| {
+                    files.push(file);
                     files.len() - 1
                 });
             }
         }
         Listing { source, text, origins, files }
+    }
+
+    /// The files that were included.
+    pub fn headers(&self) -> Vec<PathBuf> {
+        let paths = self.files[1..].iter().map(|name| self.source.path().with_file_name(name));
+        paths.filter(|path| path.is_file()).collect()
+    }
+
+    pub fn is_in_system_header(&self, offset: usize) -> bool {
+        self.origin(offset).is_in_system_header
+    }
+
+    /// The directives that are left, each with its extent and without its `#`.
+    pub fn directives(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
+        self.origins[1..].iter().filter_map(|origin| {
+            let line = self.text[origin.offset..].lines().next()?;
+            Some((origin.offset..origin.offset + line.len(), line.trim_start().strip_prefix('#')?))
+        })
     }
 
     fn origin(&self, offset: usize) -> Origin {
@@ -83,7 +133,7 @@ impl<'a> Listing<'a> {
     }
 
     /// A complaint of the preprocessor's.
-    pub fn error_at(source: &Source, file: &str, line: usize, cause: &str) -> Error {
+    pub fn error_at(source: &Source, file: &Path, line: usize, cause: &str) -> Error {
         match written_line(source, file, line) {
             Some((file, line)) => Mistake::new(unindented(&file.text, line), cause).in_source(&file),
             None => Error::plain(format!("{}: {cause}", source.name)),
@@ -92,15 +142,26 @@ impl<'a> Listing<'a> {
 }
 
 /// A file that the preprocessor named, and the extent of one of its lines.
-fn written_line<'a>(source: &'a Source, name: &str, line: usize) -> Option<(Cow<'a, Source>, Range<usize>)> {
-    let file = match name {
-        MAIN_FILE => Cow::Borrowed(source),
-        _ => Cow::Owned(Source::read(&Path::new(&source.name).with_file_name(name)).ok()?),
+fn written_line<'a>(source: &'a Source, name: &Path, line: usize) -> Option<(Cow<'a, Source>, Range<usize>)> {
+    let file = match name == Path::new(MAIN_FILE) {
+        true => Cow::Borrowed(source),
+        false => Cow::Owned(Source::read(&source.path().with_file_name(name)).ok()?),
     };
     let mut lines = file.text.split_inclusive('\n');
     let start: usize = lines.by_ref().take(line.saturating_sub(1)).map(str::len).sum();
     let end = start + lines.next().unwrap_or_default().trim_end().len();
     Some((file, start..end))
+}
+
+/// The text, with an octal escape for each byte that is not valid. Outside comments such a byte can
+/// only be in a constant, which keeps its size and its value.
+fn escaped(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        chunk.invalid().iter().for_each(|byte| _ = write!(text, "\\{byte:o}"));
+    }
+    text
 }
 
 fn unindented(text: &str, line: Range<usize>) -> Range<usize> {

@@ -2,7 +2,7 @@
 
 use absint_arith::Int;
 
-use super::types::{Integer, Rank};
+use super::types::{Integer, Machine, Rank};
 
 /// A character or string constant, without its quotes, if it is of the plain kind.
 fn plain(text: &str, quote: char) -> Option<&str> {
@@ -15,7 +15,7 @@ pub(crate) fn is_floating(text: &str) -> bool {
 }
 
 /// The type is the first that the suffix allows and that holds the value at its usual width.
-pub(crate) fn integer(text: &str) -> Option<(Int, Integer)> {
+pub(crate) fn integer(text: &str, machine: Machine) -> Option<(Int, Integer)> {
     let text = text.to_ascii_lowercase();
     let (body, suffix) = text.split_at(text.trim_end_matches(['u', 'l']).len());
     let (radix, digits) = match body.split_at_checked(2) {
@@ -30,16 +30,16 @@ pub(crate) fn integer(text: &str) -> Option<(Int, Integer)> {
     let (is_unsigned, least) = match suffix {
         "" | "u" => (suffix == "u", Rank::Int),
         "l" | "ul" | "lu" => (suffix != "l", Rank::Long),
-        "ll" | "ull" | "llu" => (suffix != "ll", Rank::Long),
+        "ll" | "ull" | "llu" => (suffix != "ll", Rank::LongLong),
         _ => return None,
     };
     let allowed =
         |ty: &Integer| ty.rank >= least && if ty.signed { !is_unsigned } else { is_unsigned || radix != 10 };
-    let mut candidates =
-        [Integer::INT, Integer::UNSIGNED, Integer::LONG, Integer::SIZE].into_iter().filter(allowed);
-    let ty =
-        candidates.find(|ty| value <= ty.machine_range().1).or((!is_unsigned).then_some(Integer::LONG))?;
-    Some((value, ty))
+    let ranks = [Rank::Int, Rank::Long, Rank::LongLong].into_iter();
+    let mut candidates = ranks.flat_map(|rank| [true, false].map(|signed| Integer { rank, signed }));
+    let widest = Integer { rank: Rank::LongLong, signed: true };
+    let ty = candidates.find(|ty| allowed(ty) && value <= machine.limits(*ty).1);
+    Some((value, ty.or((!is_unsigned && !machine.is_bounded(widest)).then_some(widest))?))
 }
 
 /// `char` is signed.
@@ -50,11 +50,14 @@ pub(crate) fn character(text: &str) -> Option<Int> {
     }
 }
 
-pub(crate) fn string_length(text: &str) -> Option<usize> {
-    Some(bytes(plain(text, '"')?)?.len())
+/// The bytes of adjacent string constants, without the zero that ends them.
+pub(crate) fn string(parts: &[&str]) -> Option<Vec<u8>> {
+    let parts = parts.iter().map(|part| bytes(plain(part.strip_prefix("u8").unwrap_or(part), '"')?));
+    Some(parts.collect::<Option<Vec<_>>>()?.concat())
 }
 
-fn bytes(mut text: &str) -> Option<Vec<u8>> {
+/// What the inside of a constant stands for.
+pub(crate) fn bytes(mut text: &str) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some((before, escape)) = text.split_once('\\') {
         bytes.extend(before.bytes());
@@ -65,7 +68,7 @@ fn bytes(mut text: &str) -> Option<Vec<u8>> {
             bytes.push(u8::from_str_radix(&digits[..length], radix).ok()?);
             text = &digits[length..];
         } else {
-            bytes.push(b"\x07\x08\x0c\n\r\t\x0b\\'\"?"["abfnrtv\\'\"?".find(escape.chars().next()?)?]);
+            bytes.push(b"\x07\x08\x1b\x0c\n\r\t\x0b\\'\"?"["abefnrtv\\'\"?".find(escape.chars().next()?)?]);
             text = &escape[1..];
         }
     }

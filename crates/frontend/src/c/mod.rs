@@ -16,7 +16,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 use absint_arith::budget;
-use absint_program::Program;
+use absint_program::{Dialect, Program};
 use lalrpop_util::ParseError;
 
 use self::lexer::Token;
@@ -27,30 +27,35 @@ use crate::{Error, Source};
 const EXPECTED: &[Group] = &[
     (
         "a statement",
-        "if switch while do for goto break continue return case default { ; else \
-         name number character string sizeof ( ++ -- + - * & ! ~ \
-         specifier const type-name record enum _Static_assert",
+        "if switch while do for goto break continue return case default { ; else asm \
+         name number character string sizeof alignof _Generic ( ++ -- + - * & ! ~ \
+         specifier qualifier attribute type-name struct enum typeof _Static_assert",
     ),
-    ("an expression", "number name character string sizeof ( ++ -- + - * & ! ~"),
-    ("a type", "specifier const type-name record enum _Static_assert"),
+    ("an expression", "number name character string sizeof alignof _Generic ( ++ -- + - * & ! ~"),
+    ("a type", "specifier qualifier attribute type-name struct enum typeof _Static_assert"),
     ("an operator", "? || && | ^ & equality relation shift + - * / % = assignment ++ -- ( [ . -> , string"),
     ("a name", "name * ("),
+    ("an attribute", "attribute asm"),
 ];
 
-pub(crate) fn parse_c(source: &Source) -> Result<Program, Error> {
-    let listing = preprocess::preprocess(source)?;
-    read(&listing).map_err(|mistake| listing.locate(mistake))
+pub(crate) fn parse(source: &Source, dialect: &Dialect) -> Result<Program, Error> {
+    let listing = preprocess::preprocess(source, dialect)?;
+    read(&listing, dialect).map_err(|mistake| listing.locate(mistake))
 }
 
-fn read(listing: &Listing) -> Result<Program, Mistake> {
+pub(crate) fn parse_preprocessed(source: &Source, dialect: &Dialect) -> Result<Program, Error> {
+    let listing = Listing::of_preprocessed(source);
+    read(&listing, dialect).map_err(|mistake| listing.locate(mistake))
+}
+
+fn read(listing: &Listing, dialect: &Dialect) -> Result<Program, Mistake> {
     let text = &listing.text;
-    let (tokens, never_returning) = lexer::tokens(text)?;
-    let tokens = type_names::mark(tokens);
+    let tokens = type_names::mark(lexer::tokens(text)?);
     let items =
         grammar::FileParser::new().parse(tokens.iter().inspect(|_| budget::spend(1)).copied().map(Ok));
     let items = items.map_err(|error| explain(text, &tokens, error))?;
     drop(tokens);
-    lower::lower(&items, listing, never_returning)
+    lower::lower(&items, listing, dialect)
 }
 
 fn explain(

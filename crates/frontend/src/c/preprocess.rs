@@ -1,5 +1,6 @@
-//! Runs the system's C preprocessor, with absint's own standard headers.
+//! Runs the system's C preprocessor, with the system's headers.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
@@ -8,8 +9,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use absint_arith::budget;
+use absint_program::{Conventions, DataModel, Dialect};
 
-use super::listing::{Listing, line_marker};
+use super::listing::{Listing, Marker};
 use crate::{Error, Source};
 
 /// Macros can double a text on every line.
@@ -22,35 +24,29 @@ const LIMITED_CPP: &str = r#"ulimit -t 2; ulimit -v 2000000; exec cpp "$@""#;
 const WATCH: Duration = Duration::from_millis(20);
 const STEPS_IN_A_WATCH: usize = 100_000;
 
-macro_rules! headers {
-    ($($name:literal)*) => { [$(($name, include_str!(concat!("include/", $name)))),*] };
-}
+/// `char` is signed, as on x86. `__NO_CTYPE` has glibc leave `isdigit` and its like as functions,
+/// where it would otherwise make them reads from a table of its own.
+const OPTIONS: [&str; 5] = ["-std=gnu17", "-fsigned-char", "-D__NO_CTYPE", "-w", "-Wfatal-errors"];
 
-const HEADERS: [(&str, &str); 7] =
-    headers!("assert.h" "limits.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h");
-/// Headers with nothing of their own for an integer program, and the one that each stands for.
-const SYNONYMS: [(&str, &str); 6] = [
-    ("ctype.h", "stddef.h"),
-    ("inttypes.h", "stdint.h"),
-    ("math.h", "stddef.h"),
-    ("string.h", "stddef.h"),
-    ("time.h", "stddef.h"),
-    ("unistd.h", "stddef.h"),
-];
+/// On Debian and its relatives, the headers here serve both data models, but are searched for LP64 only.
+const X86_HEADERS: &str = "/usr/include/x86_64-linux-gnu";
 
-pub(crate) fn preprocess(source: &Source) -> Result<Listing<'_>, Error> {
+pub(crate) fn preprocess<'a>(source: &'a Source, dialect: &Dialect) -> Result<Listing<'a>, Error> {
     // Answers name the lines of this file, not of one that it was once made from.
-    let lines = source.text.split_inclusive('\n');
-    let text: String = lines.map(|line| if line_marker(line).is_some() { "\n" } else { line }).collect();
-    // Starting a process takes longer than most analyses do.
-    if !["#", "\\\n", "\\\r", "__LINE__", "__FILE__"].iter().any(|sign| text.contains(sign)) {
-        return Ok(Listing::new(source, text));
+    let is_marker = |line: &[u8]| Marker::of(&String::from_utf8_lossy(line)).is_some();
+    let lines = source.bytes().split_inclusive(|&byte| byte == b'\n');
+    let text: Vec<u8> = lines.flat_map(|line| if is_marker(line) { b"\n" } else { line }).copied().collect();
+    // The addresses of arrays are made from offsets in the listing, and certificates can hold them.
+    if dialect.conventions == Conventions::Unrecorded
+        && !["#", "\\\n", "__LINE__", "__FILE__"].iter().any(|sign| source.text.contains(sign))
+    {
+        return Ok(Listing::of_preprocessed(source));
     }
-    let outcome = run(&text, Path::new(&source.name)).map_err(|cause| {
+    let outcome = run(&text, source.path(), dialect).map_err(|cause| {
         Error::plain(format!("cannot run the C preprocessor, `cpp`, on {}: {cause}", source.name))
     })?;
     match outcome {
-        Outcome::Expanded(text) => Ok(Listing::new(source, text)),
+        Outcome::Expanded(text) => Ok(Listing::of_output(source, &text)),
         Outcome::Refused(messages) => Err(explain(source, &messages)),
         Outcome::TooLarge => Err(Error::plain(format!(
             "{} expands to more than the limit of {} MiB",
@@ -61,27 +57,37 @@ pub(crate) fn preprocess(source: &Source) -> Result<Listing<'_>, Error> {
 }
 
 enum Outcome {
-    Expanded(String),
+    Expanded(Vec<u8>),
     Refused(String),
     TooLarge,
 }
 
-fn run(text: &str, path: &Path) -> io::Result<Outcome> {
+/// Files that the options need are made in `scratch`.
+fn options(dialect: &Dialect, scratch: &Path) -> io::Result<Vec<OsString>> {
+    let joined = |option: &str, value: &Path| OsString::from_iter([option.as_ref(), value.as_os_str()]);
+    let mut options = OPTIONS.map(OsString::from).to_vec();
+    options.extend(dialect.defines.iter().map(|definition| format!("-D{definition}").into()));
+    for folder in &dialect.includes {
+        options.push(joined("-I", &std::path::absolute(folder)?));
+    }
+    if dialect.data_model == DataModel::Ilp32 {
+        // This is the one header that only glibc's 32-bit package has. It declares nothing: it
+        // names the functions that the library leaves out.
+        fs::create_dir(scratch.join("gnu"))?;
+        fs::write(scratch.join("gnu/stubs-32.h"), "")?;
+        options.push("-m32".into());
+        options.extend([Path::new(X86_HEADERS), scratch].map(|folder| joined("-idirafter", folder)));
+    }
+    Ok(options)
+}
+
+fn run(text: &[u8], path: &Path, dialect: &Dialect) -> io::Result<Outcome> {
     let folder = tempfile::tempdir()?;
     let (input, messages) = (folder.path().join(".input"), folder.path().join(".messages"));
     fs::write(&input, text)?;
-    if text.contains("include") {
-        for (name, content) in HEADERS {
-            fs::write(folder.path().join(name), content)?;
-        }
-        for (name, other) in SYNONYMS {
-            fs::write(folder.path().join(name), format!("#include <{other}>\n"))?;
-        }
-    }
     let child = Command::new("sh")
         .args(["-c", LIMITED_CPP, "sh"])
-        .args(["-std=gnu11", "-undef", "-nostdinc", "-w", "-Wfatal-errors", "-I"])
-        .arg(folder.path())
+        .args(options(dialect, folder.path())?)
         .current_dir(path.parent().filter(|parent| parent.is_dir()).unwrap_or(Path::new(".")))
         .env("LC_ALL", "C")
         .env_remove("CPATH")
@@ -94,7 +100,7 @@ fn run(text: &str, path: &Path) -> io::Result<Outcome> {
     Ok(if output.len() as u64 > MAX_EXPANDED_BYTES {
         Outcome::TooLarge
     } else if succeeded {
-        Outcome::Expanded(String::from_utf8_lossy(&output).into_owned())
+        Outcome::Expanded(output)
     } else {
         Outcome::Refused(String::from_utf8_lossy(&fs::read(messages)?).into_owned())
     })
@@ -126,7 +132,7 @@ fn explain(source: &Source, messages: &str) -> Error {
             message.split_once(": fatal error: ").or_else(|| message.split_once(": error: "))?;
         let mut parts = place.split(':');
         let (file, line) = (parts.next()?, parts.next()?.parse().ok()?);
-        Some(Listing::error_at(source, file, line, cause))
+        Some(Listing::error_at(source, Path::new(file), line, cause))
     });
     located.unwrap_or_else(|| {
         let (name, cause) = (&source.name, messages.trim().lines().next().unwrap_or_default());

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::iter::Peekable;
 use std::ops::Range;
 
+use itertools::Itertools;
 use lalrpop_util::ParseError;
 
+use super::attributes::Attribute;
 use super::lexer::Token;
 use crate::MAX_NESTING;
 use crate::error::Mistake;
@@ -19,11 +21,14 @@ type Parsed<'a, T> = Result<T, ParseError<usize, Token<'a>, Mistake>>;
 pub(crate) enum Item<'a> {
     Declaration(Declaration<'a>),
     Function(Function<'a>),
+    Assembly(Span),
 }
 
 pub(crate) struct Function<'a> {
     pub specifiers: Vec<Specifier<'a>>,
     pub declarator: Declarator<'a>,
+    /// The declarations of the parameters, if the declarator only names them.
+    pub old_style: Vec<Declaration<'a>>,
     pub body: Vec<Statement<'a>>,
 }
 
@@ -40,10 +45,29 @@ pub(crate) struct Name<'a> {
 
 pub(crate) enum Specifier<'a> {
     Word(Name<'a>),
-    Const,
+    Qualifier(&'a str),
+    Attribute(Marked<'a>),
     Named(Name<'a>),
-    Record,
-    Enum(Vec<(Name<'a>, Option<Expression<'a>>)>),
+    Record(Box<Record<'a>>),
+    Enum(Box<Enum<'a>>),
+    TypeOf(Box<Expression<'a>>),
+}
+
+pub(crate) type Marked<'a> = (Attribute<'a>, Span);
+
+pub(crate) struct Record<'a> {
+    /// `struct` or `union`.
+    pub keyword: Name<'a>,
+    pub attributes: Vec<Marked<'a>>,
+    pub tag: Option<Name<'a>>,
+    /// Where a declaration has an initialiser, these have the width of a bit-field.
+    pub members: Option<Vec<Declaration<'a>>>,
+}
+
+pub(crate) struct Enum<'a> {
+    pub attributes: Vec<Marked<'a>>,
+    pub tag: Option<Name<'a>>,
+    pub constants: Vec<(Name<'a>, Option<Expression<'a>>)>,
 }
 
 #[derive(Default)]
@@ -52,13 +76,19 @@ pub(crate) struct Declarator<'a> {
     pub name: Name<'a>,
     /// From the name outward: `*f(int)` is a function, then a pointer.
     pub derivations: Vec<Derivation<'a>>,
+    pub attributes: Vec<Marked<'a>>,
+    /// The strings of an `asm` label, which give the linker another name for it.
+    pub label: Option<Name<'a>>,
 }
 
 pub(crate) enum Derivation<'a> {
-    Pointer,
+    /// With the qualifiers and attributes after the `*`.
+    Pointer(Vec<Specifier<'a>>),
     /// With its size.
     Array(Option<Box<Expression<'a>>>),
     Function(Vec<Parameter<'a>>),
+    /// A function with only the names of its parameters, if those.
+    OldStyle(Vec<Name<'a>>),
 }
 
 /// A parameter, or the type in a cast.
@@ -85,16 +115,26 @@ pub(crate) enum Kind<'a> {
     Chain(Vec<&'a str>),
     /// With the operator of a compound assignment.
     Assign(Option<&'a str>),
+    /// The condition and both arms, or without the first arm for `a ?: b`.
     Conditional,
     /// The function, then the arguments.
     Call,
     Index,
-    Member,
+    Member(&'a str),
     Cast(Box<Parameter<'a>>),
-    SizeOfType(Box<Parameter<'a>>),
+    /// A type where `sizeof`, `typeof` or a builtin function takes one.
+    Type(Box<Parameter<'a>>),
+    /// With its spelling.
+    AlignOf(&'a str),
+    /// The operand that decides, then the value of each association. These are their types.
+    Generic(Vec<Option<Parameter<'a>>>),
     /// An initialiser in braces.
     List,
-    Unsupported(&'static str),
+    /// An item of a list. If its first designator is an index, or a range, this is the last index.
+    Designated(Option<Box<Expression<'a>>>),
+    /// A type, and a list as its value.
+    Compound(Box<Parameter<'a>>),
+    Statements(Vec<Statement<'a>>),
 }
 
 pub(crate) struct Statement<'a> {
@@ -117,6 +157,8 @@ pub(crate) enum Action<'a> {
     Break,
     Continue,
     Return(Option<Expression<'a>>),
+    /// With what is inside its parentheses.
+    Assembly(&'a str),
 }
 
 pub(crate) struct Loop<'a> {
@@ -129,7 +171,8 @@ pub(crate) struct Loop<'a> {
 
 pub(crate) enum Label<'a> {
     Named(Name<'a>),
-    Case(Expression<'a>),
+    /// A value, or the two ends of a range.
+    Case(Box<Expression<'a>>, Option<Box<Expression<'a>>>),
     Default(Span),
 }
 
@@ -142,25 +185,26 @@ fn above<'a>(heights: impl IntoIterator<Item = usize>, span: &Span) -> Parsed<'a
 
 impl<'a> Item<'a> {
     /// Calls `visit` on each expression within the item.
-    pub fn walk(&self, visit: &mut impl FnMut(&Expression<'a>)) {
+    pub fn walk<'s>(&'s self, visit: &mut dyn FnMut(&'s Expression<'a>)) {
         match self {
             Item::Declaration(declaration) => {
                 declaration.expressions().iter().for_each(|own| own.walk(visit))
             }
             Item::Function(function) => function.walk(visit),
+            Item::Assembly(_) => {}
         }
     }
 }
 
 impl<'a> Function<'a> {
-    pub fn walk(&self, visit: &mut impl FnMut(&Expression<'a>)) {
+    pub fn walk<'s>(&'s self, visit: &mut dyn FnMut(&'s Expression<'a>)) {
         self.body.iter().for_each(|statement| statement.walk(visit));
     }
 }
 
 impl<'a> Declaration<'a> {
     /// The sizes of arrays, and the initialisers.
-    fn expressions(&self) -> Vec<&Expression<'a>> {
+    pub fn expressions(&self) -> Vec<&Expression<'a>> {
         match self {
             Declaration::Names(_, names) => {
                 names.iter().flat_map(|(declarator, value)| declarator.sizes().chain(value)).collect()
@@ -176,51 +220,73 @@ impl<'a> Declarator<'a> {
         self
     }
 
+    /// The name that its `asm` label gives, if that is in one string. Empty ones do not count.
+    pub fn symbol(&self) -> Option<&'a str> {
+        let pieces = self.label.as_ref()?.text.split('"').skip(1).step_by(2);
+        pieces.filter(|piece| !piece.is_empty()).exactly_one().ok().filter(|piece| !piece.contains('\\'))
+    }
+
     pub fn sizes(&self) -> impl Iterator<Item = &Expression<'a>> {
         self.derivations
             .iter()
             .filter_map(|own| if let Derivation::Array(size) = own { size.as_deref() } else { None })
     }
 
-    /// If it declares a function. `(void)` is an empty list.
-    pub fn parameters(&self) -> Option<&[Parameter<'a>]> {
-        let Some(Derivation::Function(parameters)) = self.derivations.first() else { return None };
-        match &parameters[..] {
-            [Parameter { specifiers, declarator }]
-                if declarator.derivations.is_empty()
-                    && matches!(specifiers[..], [Specifier::Word(Name { text: "void", .. })]) =>
-            {
-                Some(&[])
+    fn height(&self) -> usize {
+        let inner = self.derivations.iter().flat_map(|derivation| match derivation {
+            Derivation::Function(parameters) => &parameters[..],
+            _ => &[],
+        });
+        self.sizes().map(|size| size.height).chain(inner.map(Parameter::height)).max().unwrap_or(0)
+    }
+}
+
+impl Declaration<'_> {
+    fn height(&self) -> usize {
+        match self {
+            Declaration::Names(specifiers, names) => {
+                let own = names.iter().map(|own| own.0.height().max(own.1.as_ref().map_or(0, |v| v.height)));
+                specifiers.iter().map(Specifier::height).chain(own).max().unwrap_or(0)
             }
-            all => Some(all),
+            Declaration::StaticAssertion(condition) => condition.height,
         }
     }
 }
 
-impl Parameter<'_> {
+impl Specifier<'_> {
     fn height(&self) -> usize {
-        let values = self.specifiers.iter().flat_map(|specifier| match specifier {
-            Specifier::Enum(constants) => &constants[..],
-            _ => &[],
-        });
-        let inner = self.declarator.derivations.iter().flat_map(|derivation| match derivation {
-            Derivation::Function(parameters) => &parameters[..],
-            _ => &[],
-        });
-        values
-            .flat_map(|own| &own.1)
-            .chain(self.declarator.sizes())
-            .map(|value| value.height)
-            .chain(inner.map(Parameter::height))
-            .max()
-            .unwrap_or(0)
+        match self {
+            Specifier::Enum(own) => own.constants.iter().flat_map(|own| &own.1).map(|own| own.height).max(),
+            Specifier::Record(own) => own.members.iter().flatten().map(Declaration::height).max(),
+            Specifier::TypeOf(operand) => Some(operand.height),
+            _ => None,
+        }
+        .unwrap_or(0)
+    }
+}
+
+impl Parameter<'_> {
+    /// Whether it is spelled `void`.
+    pub fn is_void(&self) -> bool {
+        self.declarator.derivations.is_empty()
+            && matches!(self.specifiers[..], [Specifier::Word(Name { text: "void", .. })])
+    }
+
+    fn height(&self) -> usize {
+        self.specifiers.iter().map(Specifier::height).fold(self.declarator.height(), usize::max)
     }
 }
 
 impl<'a> Expression<'a> {
     pub fn new(span: Span, kind: Kind<'a>, operands: Vec<Expression<'a>>) -> Parsed<'a, Expression<'a>> {
-        let in_type = if let Kind::Cast(ty) | Kind::SizeOfType(ty) = &kind { ty.height() } else { 0 };
-        let height = above(operands.iter().map(|operand| operand.height).chain([in_type]), &span)?;
+        let within = match &kind {
+            Kind::Cast(ty) | Kind::Type(ty) | Kind::Compound(ty) => Some(ty.height()),
+            Kind::Generic(types) => types.iter().flatten().map(Parameter::height).max(),
+            Kind::Designated(index) => index.as_ref().map(|index| index.height),
+            Kind::Statements(statements) => statements.iter().map(Statement::height_with_expressions).max(),
+            _ => None,
+        };
+        let height = above(operands.iter().map(|operand| operand.height).chain(within), &span)?;
         Ok(Expression { span, kind, operands, height })
     }
 
@@ -257,8 +323,11 @@ impl<'a> Expression<'a> {
     }
 
     /// Calls `visit` on the expression and on each one within it.
-    pub fn walk(&self, visit: &mut impl FnMut(&Expression<'a>)) {
+    pub fn walk<'s>(&'s self, visit: &mut dyn FnMut(&'s Expression<'a>)) {
         visit(self);
+        if let Kind::Statements(statements) = &self.kind {
+            statements.iter().for_each(|statement| statement.walk(visit));
+        }
         self.operands.iter().for_each(|operand| operand.walk(visit));
     }
 }
@@ -329,22 +398,45 @@ impl<'a> Statement<'a> {
     }
 
     /// Calls `visit` on each expression within the statement.
-    pub fn walk(&self, visit: &mut impl FnMut(&Expression<'a>)) {
-        let own: Vec<&Expression> = match &self.action {
+    pub fn walk<'s>(&'s self, visit: &mut dyn FnMut(&'s Expression<'a>)) {
+        self.action.expressions().into_iter().for_each(|expression| expression.walk(visit));
+        self.action.statements().into_iter().for_each(|inner| inner.walk(visit));
+    }
+
+    fn height_with_expressions(&self) -> usize {
+        let own = match &self.action {
+            Action::Declare(declaration) => Some(declaration.height()),
+            Action::Labelled(labels, _) => labels.iter().flat_map(Label::values).map(|own| own.height).max(),
+            action => action.expressions().iter().map(|own| own.height).max(),
+        };
+        let inner = self.action.statements().into_iter().map(Statement::height_with_expressions);
+        1 + inner.chain(own).max().unwrap_or(0)
+    }
+}
+
+impl<'a> Label<'a> {
+    fn values(&self) -> Vec<&Expression<'a>> {
+        match self {
+            Label::Case(first, last) => [&**first].into_iter().chain(last.as_deref()).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl<'a> Action<'a> {
+    /// Those that are not within another statement.
+    pub fn expressions(&self) -> Vec<&Expression<'a>> {
+        match self {
             Action::Declare(declaration) => declaration.expressions(),
             Action::Evaluate(value) | Action::Return(value) => value.iter().collect(),
             Action::If(arms, _) => arms.iter().map(|arm| &arm.0).collect(),
             Action::Switch(value, _) => vec![value],
             Action::Loop(parts) => parts.condition.iter().chain(&parts.step).collect(),
             _ => Vec::new(),
-        };
-        own.into_iter().for_each(|expression| expression.walk(visit));
-        self.action.statements().into_iter().for_each(|inner| inner.walk(visit));
+        }
     }
-}
 
-impl<'a> Action<'a> {
-    fn statements(&self) -> Vec<&Statement<'a>> {
+    pub fn statements(&self) -> Vec<&Statement<'a>> {
         match self {
             Action::Block(statements) => statements.iter().collect(),
             Action::If(arms, last) => arms.iter().map(|arm| &arm.1).chain(last.as_deref()).collect(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use absint_arith::{Expr, Operator, Var, budget};
+use absint_arith::{Comparison, Expr, Operator, Var, budget};
 use absint_logic::{Atom, Binary, Direction, Formula};
 use absint_program::{Location, Program};
 
@@ -13,7 +13,7 @@ use super::syntax::{Kind, Syntax};
 use crate::MAX_NESTING;
 use crate::error::Mistake;
 use crate::nesting::{deeper, exactly, only};
-use crate::t2::{number, parse_expr, variable_of};
+use crate::t2::{number, parse_expr, value_of, variable_of};
 
 pub(crate) struct Resolver<'a> {
     pub text: &'a str,
@@ -125,7 +125,7 @@ impl Resolver<'_> {
         })
     }
 
-    /// The atoms that only a formula about no program has.
+    /// The atoms that are no comparisons: propositions, and the `bool` variables of C.
     fn proposition(&self, syntax: &Syntax, around: Surroundings) -> Result<Option<Atom>, Mistake> {
         let span = syntax.span.clone();
         Ok(Some(match (self.subject, syntax.kind) {
@@ -137,6 +137,12 @@ impl Resolver<'_> {
                 Atom::At(model.state_name(state_of(model, name, span)?).to_owned())
             }
             (Subject::Names(_), Kind::Name(_)) => Atom::Test(self.term(syntax)?),
+            (Subject::Program(program), Kind::Name(name)) => {
+                let is_boolean =
+                    |var: &Var| program.source_map().is_some_and(|map| map.booleans.contains(var));
+                let Some(var) = program.variable(name).filter(is_boolean) else { return Ok(None) };
+                Atom::Test(Expr::Compare(Comparison::Ne, [Expr::Var(var), Expr::Const(0.into())].into()))
+            }
             (Subject::Names(_), Kind::At(name)) => Atom::At(name.to_owned()),
             _ => return Ok(None),
         }))
@@ -174,7 +180,7 @@ impl Resolver<'_> {
         let operands = || {
             syntax.operands.iter().map(|operand| deeper(|| self.term(operand))).collect::<Result<Vec<_>, _>>()
         };
-        let variable = |name: &str| variable_of(self.program, name, syntax.span.clone()).map(Expr::Var);
+        let variable = |name: &str| value_of(self.program, name, syntax.span.clone());
         Ok(match syntax.kind {
             Kind::Number(digits) => number(digits),
             Kind::Name(name) => {

@@ -82,6 +82,13 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn value(&mut self, name: &str, span: Range<usize>) -> Result<Expr, Mistake> {
+        match self.scope {
+            Some(program) => value_of(program, name, span),
+            None => self.variable(name, span).map(Expr::Var),
+        }
+    }
+
     fn set_start(&mut self, start: Location, span: Range<usize>) -> Result<(), Mistake> {
         match self.start.replace(start) {
             Some(earlier) if earlier != start => {
@@ -101,6 +108,15 @@ pub(crate) fn variable_of(program: &Program, name: &str, span: Range<usize>) -> 
     program.variable(name).ok_or_else(|| {
         Mistake::unknown_name(span, "variable", name, program.variables().iter().map(String::as_str))
     })
+}
+
+/// The variable of that name, or else the enumeration constant.
+pub(crate) fn value_of(program: &Program, name: &str, span: Range<usize>) -> Result<Expr, Mistake> {
+    let constant = program.source_map().and_then(|map| map.constants.get(name));
+    match constant.filter(|_| program.variable(name).is_none()) {
+        Some(value) => Ok(Expr::Const(value.clone())),
+        None => variable_of(program, name, span).map(Expr::Var),
+    }
 }
 
 /// Numbered locations are the same if their numbers are: `007` is `7`.

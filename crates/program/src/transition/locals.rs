@@ -1,6 +1,6 @@
 //! The locals of a transition: numbering them, and doing with as few as possible.
 
-use absint_arith::{Cube, Point, Var};
+use absint_arith::{Cube, Point, Var, budget};
 use itertools::Itertools;
 
 use super::Transition;
@@ -102,19 +102,18 @@ impl Transition {
         loop {
             let unused = |var: Var| is_local(var) && !assigned.contains(&var) && !pins(&self.opaque, var);
             if self.guard.vars().any(unused)
-                && let [guard] = self.guard.project(unused).cubes()
+                && let Some(guard) = self.guard.project_to_cube(unused)
             {
-                self.guard = guard.clone();
+                self.guard = guard;
             }
             // An operation goes too if no value within its bounds could falsify the guard.
             let Some(last) = self.opaque.last().filter(|last| !assigned.contains(&last.result)) else {
                 return;
             };
-            let possible = self.guard.project(|var| var == last.result);
-            match possible.cubes() {
-                [guard] if last.surely_in(&self.guard.clone().into()).covers(guard) => {
-                    self.guard = guard.clone()
-                }
+            let is_sure = |guard: &Cube| last.surely_in(&self.guard.clone().into()).covers(guard);
+            let possible = || self.guard.project_to_cube(|var| var == last.result).filter(is_sure);
+            match budget::attempt(u64::MAX, possible) {
+                Ok(Some(guard)) => self.guard = guard,
                 _ => return,
             }
             self.opaque.pop();

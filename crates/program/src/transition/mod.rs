@@ -2,7 +2,7 @@
 
 mod locals;
 
-use absint_arith::{Constraint, Cube, Linear, Operator, Point, Set, Var};
+use absint_arith::{Constraint, Cube, Linear, Operator, Point, Projection, Set, Var};
 use itertools::Itertools;
 
 use self::locals::{FIRST_LOCAL, pins};
@@ -132,6 +132,12 @@ impl Transition {
     /// The stores from which the step may lead into `target`.
     pub fn preimage(&self, target: &Cube) -> Set {
         self.guard_into(target).map(|cube| cube.project(is_local)).unwrap_or_default()
+    }
+
+    /// Bounds on the stores from which the step leads into `target`. Only the doubtful side is right
+    /// of a step that is not exact.
+    pub fn bound_preimage(&self, target: &Cube) -> Projection {
+        self.guard_into(target).map(|cube| cube.bound_projection(is_local)).unwrap_or_default()
     }
 
     /// The stores from which the step may be taken.

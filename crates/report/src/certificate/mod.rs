@@ -57,6 +57,13 @@ impl AnswerView<'_> {
                 .locations()
                 .map(|location| program.location_name(location).to_owned())
                 .collect(),
+            dialect: program.source_map().map(|map| &map.dialect).map(|own| written::Dialect {
+                conventions: own.conventions.name().to_owned(),
+                data_model: own.data_model.name().to_owned(),
+                wrap: own.wraps,
+                defines: own.defines.clone(),
+                includes: own.includes.iter().map(|folder| folder.display().to_string()).collect(),
+            }),
             question: self.written_question(),
             answer,
             focus,

@@ -61,7 +61,11 @@ impl AnswerPage<'_> {
         let warnings = answer.warnings.iter().map(|own| format!("warning: {}", warning(own, program)));
         let text = self.view.to_string();
         let details = text.lines().skip(1).map(|line| line.strip_prefix("  ").unwrap_or(line).to_owned());
-        data["summary"] = assumptions.chain(fairness).chain(details).chain(warnings).join("\n").into();
+        let undefined = self.runs.and_then(|runs| runs.undefined());
+        let undefined = undefined
+            .map(|(kind, line)| format!("undefined behaviour: {} on line {line}", kind.description()));
+        data["summary"] =
+            assumptions.chain(fairness).chain(details).chain(undefined).chain(warnings).join("\n").into();
         data["tree"] = self.subformula(self.tree);
         if question.kind != Kind::Temporal {
             data["tree"]["text"] = data["title"].clone();
@@ -70,7 +74,7 @@ impl AnswerPage<'_> {
             data["run"] = runs.json();
             data["run"]["title"] = runs.title().into();
             data["run"]["text"] = runs.to_string().into();
-            data["run"]["named"] = (question.kind == Kind::Temporal).into();
+            data["run"]["named"] = (runs.answer.question.kind == Kind::Temporal).into();
         }
         data["proof"] = self.view.explanation().trim().into();
         super::page(&data, include_str!("program.js"))

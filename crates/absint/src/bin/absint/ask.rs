@@ -1,18 +1,22 @@
 //! What the commands that give a verdict share: their options, and how the answer is printed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use absint::answer::{Initial, Question, Verdict};
+use absint::arith::budget;
+use absint::evidence::with_time_for_a_run;
 use absint::frontend::{Source, Subject, parse_condition, parse_fairness};
 use absint::logic::Fairness;
 use absint::program::Program;
-use absint::report::{ContrastView, Reading, WitnessView, warning};
+use absint::report::{AnswerView, ContrastView, Harness, Reading, WitnessView, warning};
 use absint::temporal::{Method, Options};
-use absint::{Answered, Query};
+use absint::witness::{Missing, Witness};
+use absint::{Answered, Query, UndefinedBehaviour};
+use serde_json::Value;
 
 use crate::backstop;
 use crate::common::Common;
-use crate::output::{note, print, write_file};
+use crate::output::{deliver, note, print, write_file};
 use crate::page::Reporting;
 use crate::status::{Failure, Status};
 
@@ -44,6 +48,9 @@ pub struct Asking {
     /// Write a proof of the answer, which `absint check` verifies
     #[arg(long, value_name = "FILE")]
     pub certificate: Option<PathBuf>,
+    /// Write the inputs of a C program's counterexample as a C file, to compile with the program
+    #[arg(long, value_name = "FILE.c", conflicts_with = "precondition_only")]
+    pub harness: Option<PathBuf>,
     #[command(flatten)]
     pub reporting: Reporting,
 }
@@ -88,21 +95,27 @@ impl Asking {
         &self,
         common: &Common,
         manner: Manner,
-        pose: impl FnOnce(&Program) -> Result<Question, Failure>,
+        pose: impl Fn(&Program, &Source) -> Result<Question, Failure>,
     ) -> Result<Status, Failure> {
-        let program = &common.read_program(&self.program)?;
+        let (source, dialect) = (&Source::read(&self.program)?, &common.c.dialect()?);
+        let program = &common.parse_program(source, dialect)?;
+        let pose = |program: &Program| self.narrowed(pose(program, source)?, program.into());
+        if self.harness.is_some() && program.source_map().is_none() {
+            return Err(Failure::Usage(HARNESS_NEEDS_C.to_owned()));
+        }
         if self.thorough && manner.refinement.is_none() {
             note("warning: on a program, --thorough has an effect only with --method abstraction");
         }
         let options = Options {
             method: manner.method,
             exact: self.exact,
+            is_for_verdict: false,
             everywhere: self.all_locations,
             without_samples: self.precondition_only,
             limits: common.limits(),
         };
-        let query = Query { program, question: self.narrowed(pose(program)?, program.into())?, options };
-        let (answered, certificate) = match (&self.certificate, manner.refinement) {
+        let query = Query { program, question: pose(program)?, options };
+        let (mut answered, certificate) = match (&self.certificate, manner.refinement) {
             (Some(path), _) => {
                 let (answered, certificate) = query.certified();
                 (answered, Some((path, certificate)))
@@ -115,6 +128,10 @@ impl Asking {
         backstop::disarm();
         if let Some((path, certificate)) = certificate {
             write_file(path, |file| certificate.write(file))?;
+        }
+        let undefined = if self.precondition_only { None } else { answered.undefined_behaviour() };
+        if let Some(undefined) = undefined.as_ref().filter(|_| answered.answer.example.is_some()) {
+            answered.answer.example = undefined.example();
         }
         if let Some(headline) = manner.headline {
             print(&format!("{}\n", headline(answered.verdict())))?;
@@ -132,7 +149,22 @@ impl Asking {
             exact: answered.view(),
             coarse: coarse.view(),
         });
-        self.show(&answered, contrast, common)?;
+        let mut object = self.show(&answered, undefined.as_ref(), contrast, common)?;
+        // Undefined behaviour, found or not ruled out, must not keep the user from the answer.
+        let is_open = matches!(answered.verdict(), Verdict::Unknown(_)) && !program.undefined().is_empty();
+        if undefined.is_some() || (is_open && !self.precondition_only) {
+            let options =
+                Options { limits: with_time_for_a_run(&common.limits()), ..answered.query.options.clone() };
+            let read = || absint::parse_program(source, common.format, &dialect.over_integers());
+            if let Ok(Ok(program)) = &budget::run(&options.limits, read)
+                && let Ok(question) = pose(program)
+                && let other = (Query { program, question, options }).answer()
+                && !(is_open && matches!(other.verdict(), Verdict::Unknown(_)))
+            {
+                show_over_integers(&other, &mut object)?;
+            }
+        }
+        object.map_or(Ok(()), |object| print(&format!("{object}\n")))?;
         let status = answered.verdict().into();
         // The process is about to end, and taking a large derivation apart would only delay that.
         std::mem::forget((answered, coarse));
@@ -155,31 +187,34 @@ impl Asking {
         })
     }
 
+    /// Writes the files that show the answer, and prints it, unless it is wanted as JSON. Then it gives that.
     fn show(
         &self,
         answered: &Answered,
+        undefined: Option<&UndefinedBehaviour>,
         contrast: Option<ContrastView>,
         common: &Common,
-    ) -> Result<(), Failure> {
+    ) -> Result<Option<Value>, Failure> {
         let (view, limits) = (answered.view(), &answered.query.options.limits);
         let explanation = self.explain.then(|| view.explanation());
-        let found = if self.precondition_only { None } else { answered.witness().transpose() };
-        let runs = found
-            .as_ref()
-            .map(|found| WitnessView { answer: view, witness: found.as_ref().map_err(|missing| *missing) });
+        let found =
+            if self.precondition_only || undefined.is_some() { None } else { answered.witness().transpose() };
+        let runs =
+            undefined.map(UndefinedBehaviour::view).or(found.as_ref().map(|found| runs_of(view, found)));
         self.reporting.answer(&self.program, view, runs, limits)?;
+        if let Some(path) = &self.harness {
+            write_harness(path, view.program, runs)?;
+        }
         if common.json {
             let mut object = view.json();
-            if let Some(runs) = runs {
-                object[runs.title()] = runs.json();
-            }
+            runs.inspect(|runs| runs.add_to(&mut object));
             if let Some(contrast) = contrast {
                 object[contrast.key()] = contrast.json();
             }
             if let Some(explanation) = explanation {
                 object["explanation"] = explanation.trim().into();
             }
-            return print(&format!("{object}\n"));
+            return Ok(Some(object));
         }
         view.answer
             .warnings
@@ -194,6 +229,37 @@ impl Asking {
                 contrast.map(|contrast| contrast.text()).unwrap_or_default(),
                 explanation.unwrap_or_default()
             )
-        })
+        })?;
+        Ok(None)
     }
+}
+
+pub const HARNESS_NEEDS_C: &str = "--harness is for programs in C";
+
+fn runs_of<'a>(answer: AnswerView<'a>, found: &'a Result<Witness, Missing>) -> WitnessView<'a> {
+    WitnessView { answer, witness: found.as_ref().map_err(|missing| *missing), undefined: None }
+}
+
+fn show_over_integers(answered: &Answered, object: &mut Option<Value>) -> Result<(), Failure> {
+    let (view, found) = (answered.view(), answered.witness().transpose());
+    let runs = found.as_ref().map(|found| runs_of(view, found));
+    let Some(object) = object else {
+        let verb = if matches!(answered.verdict(), Verdict::Unknown(_)) { "it is" } else { "it" };
+        let runs = runs.map(|runs| runs.to_string()).unwrap_or_default();
+        return print(&format!("\nover mathematical integers, {verb} {view}{runs}"));
+    };
+    object["over_integers"] = view.json();
+    runs.inspect(|runs| runs.add_to(&mut object["over_integers"]));
+    Ok(())
+}
+
+fn write_harness(path: &Path, program: &Program, runs: Option<WitnessView>) -> Result<(), Failure> {
+    let Some(harness) = runs.and_then(|runs| Harness::new(program, runs.witness.ok()?)) else {
+        note(format_args!("warning: there is no run to replay, so {} is not written", path.display()));
+        return Ok(());
+    };
+    for caveat in &harness.caveats {
+        note(format_args!("warning: the run may depend on {caveat}, which the harness cannot set"));
+    }
+    deliver(&harness.to_string(), Some(path))
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use absint::certificate::Certificate;
-use absint::checker::{Error, check};
+use absint::checker::{Error, check, dialect_of};
 use absint::frontend::Source;
 use absint::report::CheckView;
 
@@ -28,12 +28,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let limits = common.limits();
-    let (program, source) =
-        (&common.read_program(&arguments.program)?, Source::read(&arguments.certificate)?);
+    let (text, source) = (Source::read(&arguments.program)?, Source::read(&arguments.certificate)?);
     let malformed = |cause: String| {
         Failure::Usage(format!("{} is not a certificate that can be read: {cause}", source.name))
     };
     let certificate = &Certificate::parse(&source.text).map_err(|cause| malformed(cause.to_string()))?;
+    let dialect = dialect_of(certificate).map_err(|cause| malformed(cause.to_string()))?;
+    let program = &common.parse_program(&text, &common.c.over(dialect)?)?;
     let mut script = arguments.emit_smt2.as_ref().map(|_| String::new());
     let outcome = &check(program, certificate, &limits, script.as_mut());
     let status = match outcome {

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use absint::arith::budget::{self, Limits, MemoryLimit};
 use absint::frontend::{Format, Source, parse_kripke};
-use absint::program::{Model, Program};
+use absint::program::{Dialect, Model, Program};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rustix::process::{Resource, getrlimit};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use tracing::Level;
 
+use crate::dialect::DialectOptions;
 use crate::status::Failure;
 
 pub const MEGABYTE: u64 = 1_000_000;
@@ -39,13 +40,19 @@ pub struct Common {
     /// Log progress to standard error; repeat for more
     #[arg(short, long, global = true, action = clap::ArgAction::Count)]
     verbose: u8,
+    #[command(flatten)]
+    pub c: DialectOptions,
     #[arg(skip)]
     limits: OnceLock<Limits>,
 }
 
 impl Common {
     pub fn read_program(&self, path: &Path) -> Result<Program, Failure> {
-        Ok(budget::run(&self.limits(), || absint::read_program_as(path, self.format))??)
+        self.parse_program(&Source::read(path)?, &self.c.dialect()?)
+    }
+
+    pub fn parse_program(&self, source: &Source, dialect: &Dialect) -> Result<Program, Failure> {
+        Ok(budget::run(&self.limits(), || absint::parse_program(source, self.format, dialect))??)
     }
 
     pub fn read_model(&self, path: &Path) -> Result<Model, Failure> {

@@ -73,6 +73,7 @@ pub fn progress_bar(length: usize) -> ProgressBar {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let comparing = Comparing {
         format: common.format,
+        dialect: common.c.dialect()?,
         predicates: arguments.tuning.predicates.clone(),
         run_limit: Some(arguments.run_timeout),
         limits: common.limits(),

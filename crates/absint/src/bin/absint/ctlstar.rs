@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     if common.is_model(&arguments.asking.program) {
         return arguments.asking.run_on_model(common, manner, |model| pose(arguments, (&*model).into()));
     }
-    arguments.asking.run(common, manner, |program| pose(arguments, program.into()))
+    arguments.asking.run(common, manner, |program, _| pose(arguments, program.into()))
 }
 
 fn pose(arguments: &Arguments, subject: Subject) -> Result<Question, Failure> {

@@ -12,7 +12,7 @@ use absint::report::html::model_page;
 use absint::report::{AnswerView, ModelView, Reading, Sense};
 use absint::temporal::Method;
 
-use crate::ask::{Asking, Manner};
+use crate::ask::{Asking, HARNESS_NEEDS_C, Manner};
 use crate::backstop;
 use crate::common::Common;
 use crate::output::{note, print, write_file};
@@ -28,6 +28,9 @@ impl Asking {
     ) -> Result<Status, Failure> {
         let options =
             &Options { everywhere: self.all_locations, full_witness: self.explain, limits: common.limits() };
+        if self.harness.is_some() {
+            return Err(Failure::Usage(HARNESS_NEEDS_C.to_owned()));
+        }
         let mut model = common.read_model(&self.program)?;
         if manner.method != Method::Auto || manner.refinement.is_some() {
             note("warning: --method has no effect on a finite model");

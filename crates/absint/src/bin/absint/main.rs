@@ -8,6 +8,7 @@ mod check;
 mod common;
 mod compare;
 mod ctlstar;
+mod dialect;
 mod finite;
 mod formula;
 mod generate;
@@ -25,6 +26,7 @@ mod terminate;
 
 use std::process::ExitCode;
 
+use absint::program::Conventions;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::backstop::Unanswered;
@@ -68,7 +70,10 @@ enum Command {
     Generate(generate::Arguments),
 }
 
-fn run(Arguments { command, common }: Arguments) -> Result<Status, Failure> {
+fn run(Arguments { command, mut common }: Arguments) -> Result<Status, Failure> {
+    if matches!(&command, Command::Terminate(own) if own.termcomp) {
+        common.c.conventions.get_or_insert(Conventions::Mathematical);
+    }
     common.start_logging();
     let unanswered = match &command {
         // An experiment's time limit is for each of its runs.

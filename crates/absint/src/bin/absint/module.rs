@@ -34,9 +34,9 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
             Ok(parse_fixpoint_formula(&Source::new("formula", &arguments.formula), &*model)?.into())
         });
     }
-    arguments.asking.run(common, manner, |program| {
+    arguments.asking.run(common, manner, |program, source| {
         let formula = parse_fixpoint_formula(&Source::new("formula", &arguments.formula), program)?;
-        let mut environment = marked_environment(&Source::read(&arguments.asking.program)?, program)?;
+        let mut environment = marked_environment(source, program)?;
         for name in &arguments.environment {
             environment.extend(parse_place(&Source::new("--environment", name), program)?);
         }

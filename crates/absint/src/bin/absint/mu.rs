@@ -55,5 +55,5 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     if common.is_model(&arguments.asking.program) {
         return arguments.asking.run_on_model(common, manner, |model| pose((&*model).into()));
     }
-    arguments.asking.run(common, manner, |program| pose(program.into()))
+    arguments.asking.run(common, manner, |program, _| pose(program.into()))
 }

@@ -29,7 +29,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
             Ok(Question::avoiding(errors.into_iter().map(|state| model.state_name(state))))
         });
     }
-    arguments.asking.run(common, Manner::default(), |program| {
+    arguments.asking.run(common, Manner::default(), |program, _| {
         let mut errors = program.errors().to_vec();
         for name in &arguments.error_location {
             errors.extend(parse_place(&Source::new("--error-location", name), program)?);

@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
             Ok(Question { fairness: arguments.fairness.parse(&*model)?, ..Question::termination() })
         });
     }
-    arguments.asking.run(common, manner, |program| {
+    arguments.asking.run(common, manner, |program, _| {
         Ok(Question { fairness: arguments.fairness.parse(program)?, ..Question::termination() })
     })
 }

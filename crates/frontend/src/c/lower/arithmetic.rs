@@ -2,17 +2,19 @@
 //!
 //! A sum or product of a type that wraps is kept unreduced until its value is needed, with bounds
 //! that say how often it can have wrapped. Mostly that is once, and the reduction is then a case
-//! split rather than a remainder, which keeps loops linear.
+//! split rather than a remainder, which keeps loops linear. One of a type that overflows is checked
+//! at once, on the sides that its bounds leave open.
 
 use absint_arith::{Comparison, Expr, Int, Operator, Var};
+use absint_program::{Conventions, Undefined};
 use itertools::{Itertools, iproduct};
 
-use super::value::Value;
-use super::{Lowered, Lowering};
-use crate::c::syntax::Span;
+use super::lowering::Lowering;
+use super::number::{Number, comparison, within};
 use crate::c::types::{Bounds, Integer};
-use crate::error::Mistake;
-use crate::terms::{add, all, as_constant, compare, constant, is_simple, negate, operate, subtract, truth};
+use crate::terms::{
+    add, all, any, as_constant, compare, constant, is_simple, negate, not, operate, subtract,
+};
 
 /// With more, a remainder is the smaller formula.
 const MAX_WRAPS: i64 = 3;
@@ -20,88 +22,66 @@ const MAX_WRAPS: i64 = 3;
 const MAX_CASES: usize = 4;
 /// A longer run of operations is cut, so that no expression nests deeply.
 const MAX_RUN: usize = 16;
-/// Of a constant. `int` does not overflow, so each product could double them.
-const MAX_BITS: usize = 1024;
-
-#[derive(Clone)]
-pub(super) struct Number {
-    /// Congruent to the value, modulo the size of the type; equal to it, once reduced.
-    pub expr: Expr,
-    pub ty: Integer,
-    /// Of `expr`.
-    pub bounds: Option<Bounds>,
-}
-
-impl Number {
-    /// From an expression whose value is known to be of the type.
-    pub fn of_type(expr: Expr, ty: Integer) -> Number {
-        Number::new(expr, ty, ty.range())
-    }
-
-    pub fn new(expr: Expr, ty: Integer, bounds: Option<Bounds>) -> Number {
-        let bounds = bounds.filter(|(low, high)| low.bits().max(high.bits()) <= MAX_BITS);
-        let bounds = as_constant(&expr).map(|value| (value.clone(), value.clone())).or(bounds);
-        Number { expr, ty, bounds }
-    }
-
-    pub fn constant(value: impl Into<Int>, ty: Integer) -> Number {
-        Number::new(Expr::Const(value.into()), ty, None)
-    }
-
-    pub fn truth(condition: Expr) -> Number {
-        Number::new(truth(condition), Integer::INT, Integer::BOOL.range())
-    }
-
-    pub fn within_limit(self, span: &Span) -> Lowered<Value> {
-        if as_constant(&self.expr).is_some_and(|value| value.bits() > MAX_BITS) {
-            return Err(Mistake::new(
-                span.clone(),
-                format!("this constant has more than the limit of {MAX_BITS} bits"),
-            ));
-        }
-        Ok(Value::Number(self))
-    }
-
-    pub fn is_within(&self, (low, high): &Bounds) -> bool {
-        self.bounds.as_ref().is_some_and(|own| *low <= own.0 && own.1 <= *high)
-    }
-
-    pub fn is_natural(&self) -> bool {
-        self.bounds.as_ref().is_some_and(|own| !own.0.is_negative())
-    }
-
-    /// The remainder that is never negative.
-    pub fn modulo(&self, modulus: &Int) -> Expr {
-        let remainder = |expr| operate(Operator::Rem, expr, Expr::Const(modulus.clone()));
-        match remainder(self.expr.clone()) {
-            _ if modulus.is_one() => constant(0),
-            _ if self.is_within(&(Int::ZERO, modulus - 1)) => self.expr.clone(),
-            natural if self.is_natural() => natural,
-            signed => remainder(add(signed, Expr::Const(modulus.clone()))),
-        }
-    }
-}
-
-pub(super) fn within(expr: &Expr, (low, high): &Bounds) -> Expr {
-    let bound = |comparison, bound: &Int| compare(expr.clone(), comparison, Expr::Const(bound.clone()));
-    all([bound(Comparison::Ge, low), bound(Comparison::Le, high)])
-}
-
-pub(super) fn comparison(sign: &str) -> Option<Comparison> {
-    use Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
-    [Eq, Ne, Lt, Le, Gt, Ge].into_iter().find(|comparison| comparison.symbol() == sign)
-}
 
 impl Lowering<'_> {
-    pub(super) fn arbitrary(&mut self, ty: Integer) -> Number {
-        self.arbitrary_within(ty, ty.range())
+    /// From an expression whose value is known to be of the type.
+    pub(super) fn of_type(&self, expr: Expr, ty: Integer) -> Number {
+        Number::new(expr, ty, self.machine().range(ty))
     }
 
-    pub(super) fn arbitrary_within(&mut self, ty: Integer, bounds: Option<Bounds>) -> Number {
-        let Some(range) = &bounds else { return Number::of_type(Expr::Nondet, ty) };
-        let value = self.steps.hold(Expr::Nondet);
-        self.steps.assume(within(&value, range));
-        Number::new(value, ty, bounds)
+    pub(super) fn arbitrary(&mut self, ty: Integer) -> Number {
+        match self.machine().range(ty) {
+            None => Number::new(Expr::Nondet, ty, None),
+            range => Number::new(Expr::Var(self.chosen(range.as_ref())), ty, range),
+        }
+    }
+
+    /// A scratch variable with any value in the range.
+    pub(super) fn chosen(&mut self, range: Option<&Bounds>) -> Var {
+        let var = self.steps.scratch();
+        self.steps.assign(var, Expr::Nondet);
+        range.inspect(|range| self.steps.assume(within(&Expr::Var(var), range)));
+        var
+    }
+
+    /// Makes the behaviour undefined where the condition is false, if the conventions have it so.
+    pub(super) fn require(&mut self, condition: Expr, kind: Undefined) {
+        self.steps.count(self.guards.len());
+        let is_defined = any([not(all(self.guards.iter().cloned())), condition]);
+        match self.conventions {
+            _ if is_defined == constant(1) => {}
+            Conventions::Gcc => {
+                let undefined = self.steps.split(is_defined);
+                let defined = self.steps.replace(undefined);
+                self.steps.meet_undefined(kind);
+                self.steps.paths = defined;
+            }
+            Conventions::SvComp => self.steps.assume(is_defined),
+            _ => {}
+        }
+    }
+
+    /// Requires a reduced number to be within `range`, and gives it with the bounds that it then has.
+    pub(super) fn confined(&mut self, number: Number, range: &Bounds, kind: Undefined) -> Number {
+        if number.is_within(range) || !self.conventions.has_machine_integers() {
+            return number;
+        }
+        let Number { expr, ty, bounds } = self.repeatable(number);
+        let (low, high) = bounds.unwrap_or_else(|| (&range.0 - 1, &range.1 + 1));
+        let sides = [(low < range.0, Comparison::Ge, &range.0), (high > range.1, Comparison::Le, &range.1)];
+        let open = sides.into_iter().filter(|side| side.0);
+        self.require(all(open.map(|side| compare(expr.clone(), side.1, Expr::Const(side.2.clone())))), kind);
+        let clamped = |bound: Int| bound.clamp(range.0.clone(), range.1.clone());
+        Number::new(expr, ty, Some((clamped(low), clamped(high))))
+    }
+
+    /// The result of an operation that may overflow.
+    pub(super) fn checked(&mut self, result: Number) -> Number {
+        if !self.can_overflow(result.ty) {
+            return result;
+        }
+        let range = self.machine().limits(result.ty);
+        self.confined(result, &range, Undefined::Overflow)
     }
 
     /// The number as an expression that is short, and has the same value each time it is written.
@@ -136,7 +116,9 @@ impl Lowering<'_> {
 
     /// The number as an expression that equals its value.
     pub(super) fn reduce(&mut self, number: Number) -> Number {
-        let Some(range) = number.ty.range().filter(|range| !number.is_within(range)) else { return number };
+        let Some(range) = self.machine().range(number.ty).filter(|range| !number.is_within(range)) else {
+            return number;
+        };
         if number.expr == Expr::Nondet {
             return self.arbitrary(number.ty);
         }
@@ -148,10 +130,11 @@ impl Lowering<'_> {
             let shifted = Number::new(subtract(expr.clone(), Expr::Const(low.clone())), ty, above_low);
             let wrapped = add(shifted.modulo(&size), Expr::Const(low.clone()));
             if self.steps.paths.len() >= MAX_CASES {
-                return Number::of_type(wrapped, ty);
+                return self.of_type(wrapped, ty);
             }
             // The usual case gets a block of its own, in which it is linear.
-            return Number::of_type(self.select(within(&expr, &range), [expr, wrapped]), ty);
+            let value = self.select(within(&expr, &range), [expr, wrapped]);
+            return self.of_type(value, ty);
         };
         let usual = Int::ZERO.clamp(first.clone(), last.clone());
         let mut value = subtract(expr.clone(), Expr::Const(&usual * &size));
@@ -166,17 +149,18 @@ impl Lowering<'_> {
                 subtract(value, lap_if(Comparison::Ge))
             };
         }
-        Number::of_type(value, ty)
+        self.of_type(value, ty)
     }
 
     pub(super) fn convert(&mut self, number: Number, ty: Integer) -> Number {
+        let machine = self.machine();
         if ty == Integer::BOOL {
             let number = self.reduce(number);
-            let is_bit = number.is_within(&ty.machine_range());
+            let is_bit = number.is_within(&machine.limits(ty));
             return Number { ty, ..if is_bit { number } else { Number::truth(number.expr) } };
         }
         // The size of a narrower type divides that of a wider, so one reduction serves for both.
-        let narrows = ty.range().is_some() && ty.bits() <= number.ty.bits();
+        let narrows = machine.is_bounded(ty) && machine.bits(ty) <= machine.bits(number.ty);
         Number { ty, ..if narrows { number } else { self.reduce(number) } }
     }
 
@@ -185,44 +169,89 @@ impl Lowering<'_> {
         if let "<<" | ">>" = sign {
             return self.shift(left, sign, right);
         }
-        let ty = left.ty.common(right.ty);
+        let ty = self.machine().common(left.ty, right.ty);
         let (mut left, mut right) = (self.convert(left, ty), self.convert(right, ty));
-        if !matches!(sign, "+" | "-" | "*") {
+        if !matches!(sign, "+" | "-" | "*") || self.can_overflow(ty) {
             (left, right) = (self.reduce(left), self.reduce(right));
         }
-        if std::iter::successors(Some(&left.expr), |expr| expr.operands().first()).count() > MAX_RUN {
-            left = self.repeatable(left);
-        }
-        let both = left.bounds.as_ref().zip(right.bounds.as_ref());
+        let left = self.shallow(left);
         match (sign, comparison(sign)) {
             (_, Some(comparison)) => Number::truth(compare(left.expr, comparison, right.expr)),
-            ("+", _) => {
-                let bounds = both.map(|(a, b)| (&a.0 + &b.0, &a.1 + &b.1));
-                Number::new(add(left.expr, right.expr), ty, bounds)
-            }
-            ("-", _) => {
-                let bounds = both.map(|(a, b)| (&a.0 - &b.1, &a.1 - &b.0));
-                Number::new(subtract(left.expr, right.expr), ty, bounds)
-            }
-            ("*", _) => {
-                let bounds = both.and_then(|(a, b)| at_corners(Operator::Mul, a, b));
-                Number::new(operate(Operator::Mul, left.expr, right.expr), ty, bounds)
-            }
-            ("/", _) => divide(Operator::Div, left, right),
-            ("%", _) => divide(Operator::Rem, left, right),
+            ("+" | "-" | "*", _) => self.checked(exactly(left, sign, right)),
+            ("/", _) => self.divide(Operator::Div, left, right),
+            ("%", _) => self.divide(Operator::Rem, left, right),
             _ => self.bitwise(left, sign, right),
         }
     }
 
+    /// The number as the left operand of one more operation.
+    pub(super) fn shallow(&mut self, number: Number) -> Number {
+        let run = std::iter::successors(Some(&number.expr), |expr| expr.operands().first()).count();
+        if run > MAX_RUN { self.repeatable(number) } else { number }
+    }
+
+    /// The quotient of the least number by -1 is undefined even where sums wrap, and so is the remainder.
+    fn divide(&mut self, operator: Operator, mut left: Number, mut right: Number) -> Number {
+        if !self.conventions.has_machine_integers() {
+            return quotient(operator, left, right);
+        }
+        let least = self.machine().limits(left.ty).0;
+        let may_be = |number: &Number, value: &Int| {
+            number.bounds.as_ref().is_none_or(|own| (&own.0..=&own.1).contains(&value))
+        };
+        let differs = |number: &Number, value: &Int| {
+            compare(number.expr.clone(), Comparison::Ne, Expr::Const(value.clone()))
+        };
+        if may_be(&right, &Int::ZERO) {
+            right = self.repeatable(right);
+            self.require(differs(&right, &Int::ZERO), Undefined::Division);
+        }
+        if may_be(&right, &Int::MINUS_ONE) && may_be(&left, &least) {
+            (left, right) = (self.repeatable(left), self.repeatable(right));
+            self.require(
+                any([differs(&left, &least), differs(&right, &Int::MINUS_ONE)]),
+                Undefined::Overflow,
+            );
+        }
+        let (range, result) = (self.machine().limits(left.ty), quotient(operator, left, right));
+        if result.is_within(&range) { result } else { Number::new(result.expr, result.ty, Some(range)) }
+    }
+
     pub(super) fn negative(&mut self, number: Number) -> Number {
-        let Number { expr, ty, bounds } = self.promote(number);
-        Number::new(negate(expr), ty, bounds.map(|(low, high)| (-high, -low)))
+        let number = self.promote(number);
+        let number = if self.can_overflow(number.ty) { self.reduce(number) } else { number };
+        self.checked(opposite(number))
+    }
+
+    /// `~number`.
+    pub(super) fn complement(&mut self, number: Number) -> Number {
+        let number = opposite(self.promote(number));
+        let one = Number::constant(1, number.ty);
+        exactly(self.shallow(number), "-", one)
     }
 
     pub(super) fn promote(&mut self, number: Number) -> Number {
         let ty = number.ty.promoted();
         self.convert(number, ty)
     }
+}
+
+/// A sum, a difference or a product over the integers, in the type of `left`.
+pub(super) fn exactly(left: Number, sign: &str, right: Number) -> Number {
+    let both = left.bounds.as_ref().zip(right.bounds.as_ref());
+    let (bounds, expr) = match sign {
+        "+" => (both.map(|(a, b)| (&a.0 + &b.0, &a.1 + &b.1)), add(left.expr, right.expr)),
+        "-" => (both.map(|(a, b)| (&a.0 - &b.1, &a.1 - &b.0)), subtract(left.expr, right.expr)),
+        _ => (
+            both.and_then(|(a, b)| at_corners(Operator::Mul, a, b)),
+            operate(Operator::Mul, left.expr, right.expr),
+        ),
+    };
+    Number::new(expr, left.ty, bounds)
+}
+
+fn opposite(Number { expr, ty, bounds }: Number) -> Number {
+    Number::new(negate(expr), ty, bounds.map(|(low, high)| (-high, -low)))
 }
 
 /// Bounds on an operation that is monotone in each operand while the other is fixed.
@@ -232,7 +261,7 @@ fn at_corners(operator: Operator, left: &Bounds, right: &Bounds) -> Option<Bound
 }
 
 /// A division by zero gives any integer, so only a divisor that cannot be zero gives bounds.
-fn divide(operator: Operator, left: Number, right: Number) -> Number {
+pub(super) fn quotient(operator: Operator, left: Number, right: Number) -> Number {
     let divisor = right.bounds.as_ref().filter(|bounds| bounds.0.is_positive() || bounds.1.is_negative());
     let bounds = divisor.and_then(|divisor| {
         if operator == Operator::Div {

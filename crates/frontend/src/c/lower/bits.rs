@@ -2,18 +2,25 @@
 
 use absint_arith::{Comparison, Expr, Int, Operator};
 
-use super::Lowering;
-use super::arithmetic::{Number, within};
+use absint_program::Undefined;
+
+use super::arithmetic::{exactly, quotient};
+use super::library::BitCount;
+use super::lowering::Lowering;
+use super::number::{Number, within};
 use crate::c::types::{Integer, power_of_two};
 use crate::terms::{add, all, any, as_constant, compare, constant, not, operate, subtract};
 
 impl Lowering<'_> {
-    /// A count that is negative, or not below the width of the type, gives any value.
+    /// A count that is negative, or not below the width of the type, is undefined or gives any
+    /// value. Bits that are shifted into the sign or beyond wrap, as GCC defines.
     pub(super) fn shift(&mut self, value: Number, sign: &str, count: Number) -> Number {
         let (value, count) = (self.promote(value), self.reduce(count));
-        let ty = value.ty;
+        let (ty, bits) = (value.ty, self.machine().bits(value.ty));
+        let valid = (Int::ZERO, i64::from(bits - 1).into());
+        let count = self.confined(count, &valid, Undefined::Shift);
         if let Some(count) = as_constant(&count.expr) {
-            let count = (0..ty.bits()).find(|&own| *count == i64::from(own).into());
+            let count = (0..bits).find(|&own| *count == i64::from(own).into());
             return match count {
                 Some(count) => self.shift_by(value, sign, count),
                 None => self.arbitrary(ty),
@@ -26,14 +33,13 @@ impl Lowering<'_> {
         let before = self.steps.take();
         let is_possible =
             |own: &Int| count.bounds.as_ref().is_none_or(|bounds| bounds.0 <= *own && *own <= bounds.1);
-        for own in (0..ty.bits()).filter(|&own| is_possible(&i64::from(own).into())) {
+        for own in (0..bits).filter(|&own| is_possible(&i64::from(own).into())) {
             self.steps.restore(&before);
             self.steps.assume(compare(count.expr.clone(), Comparison::Eq, constant(own.into())));
             let shifted = self.shift_by(value.clone(), sign, own);
             self.steps.assign(result, shifted.expr);
             finished.append(&mut self.steps.paths);
         }
-        let valid = (Int::ZERO, i64::from(ty.bits() - 1).into());
         if !count.is_within(&valid) {
             self.steps.restore(&before);
             self.steps.assume(not(within(&count.expr, &valid)));
@@ -41,27 +47,64 @@ impl Lowering<'_> {
             self.steps.assign(result, any.expr);
         }
         self.steps.paths.splice(..0, finished);
-        Number::new(Expr::Var(result), ty, ty.range().filter(|_| sign == ">>"))
+        Number::new(Expr::Var(result), ty, self.machine().range(ty).filter(|_| sign == ">>"))
     }
 
     fn shift_by(&mut self, value: Number, sign: &str, count: u32) -> Number {
         let factor = Number::constant(power_of_two(count), value.ty);
         if sign == "<<" {
-            return self.operate(value, "*", factor);
+            return exactly(self.shallow(value), "*", factor);
         }
         let mut value = self.reduce(value);
         // Division rounds a negative number up, and a shift rounds it down.
         if !value.is_natural() {
             value = self.repeatable(value);
-            let rest = value.modulo(&power_of_two(count));
-            value = Number::new(subtract(value.expr, rest), value.ty, None);
+            let (unit, is_bounded) = (power_of_two(count), self.machine().is_bounded(value.ty));
+            let rounded = |bound: &Int| bound - bound.modulo(&unit);
+            let bounds =
+                value.bounds.as_ref().filter(|_| is_bounded).map(|own| (rounded(&own.0), rounded(&own.1)));
+            let rest = value.modulo(&unit);
+            value = Number::new(subtract(value.expr, rest), value.ty, bounds);
         }
-        self.operate(value, "/", factor)
+        quotient(Operator::Div, self.shallow(value), factor)
+    }
+
+    /// One of GCC's functions on the bits of an unsigned number.
+    pub(super) fn count_bits(&mut self, function: BitCount, number: Number) -> Number {
+        let number = self.reduce(number);
+        let mut number = self.repeatable(number);
+        let (ty, bits) = (number.ty, self.machine().bits(number.ty));
+        if let BitCount::LeadingZeros | BitCount::TrailingZeros = function {
+            number = self.confined(number, &(Int::ONE, self.machine().limits(ty).1), Undefined::Builtin);
+        }
+        let power = |exponent: u32| Expr::Const(power_of_two(exponent));
+        let field = |low: u32, width: u32| {
+            let above = operate(Operator::Div, number.expr.clone(), power(low));
+            operate(Operator::Rem, above, power(width))
+        };
+        let sum = |term: &dyn Fn(u32) -> Expr| (0..bits).map(term).fold(constant(0), add);
+        let trailing_zeros = || sum(&|bit| not(field(0, bit + 1)));
+        let count = match function {
+            BitCount::Ones => sum(&|bit| field(bit, 1)),
+            BitCount::Parity => operate(Operator::Rem, sum(&|bit| field(bit, 1)), constant(2)),
+            BitCount::LeadingZeros => sum(&|bit| compare(number.expr.clone(), Comparison::Lt, power(bit))),
+            BitCount::TrailingZeros => trailing_zeros(),
+            BitCount::FirstSet => {
+                self.select(not(number.expr.clone()), [constant(0), add(trailing_zeros(), constant(1))])
+            }
+            BitCount::SwapBytes => {
+                let bytes = (0..bits)
+                    .step_by(8)
+                    .map(|low| operate(Operator::Mul, power(bits - 8 - low), field(low, 8)));
+                return self.of_type(bytes.fold(constant(0), add), ty);
+            }
+        };
+        Number::new(count, Integer::INT, Some((Int::ZERO, i64::from(bits).into())))
     }
 
     /// `&`, `|` or `^`, on reduced numbers of one type.
     pub(super) fn bitwise(&mut self, left: Number, sign: &str, right: Number) -> Number {
-        let (ty, bit) = (left.ty, Integer::BOOL.machine_range());
+        let (ty, bit) = (left.ty, (Int::ZERO, Int::ONE));
         if left.is_within(&bit) && right.is_within(&bit) {
             let result = match sign {
                 "&" => all([left.expr, right.expr]),
@@ -80,17 +123,14 @@ impl Lowering<'_> {
         let highest =
             [&left, &right].map(|own| own.bounds.clone().filter(|_| own.is_natural()).map(|own| own.1));
         if sign == "&" {
-            return Number::new(
-                common,
-                ty,
-                highest.into_iter().flatten().min().map(|high| (Int::ZERO, high)),
-            );
+            let bounds = highest.into_iter().flatten().min().map(|high| (Int::ZERO, high));
+            return Number::new(common, ty, bounds.or(self.machine().range(ty)));
         }
         // The sum counts the common bits twice.
         let excess = if sign == "|" { common } else { operate(Operator::Mul, constant(2), common) };
         let bounds = match highest {
             [Some(a), Some(b)] => Some((Int::ZERO, all_ones_to(&a.max(b)))),
-            _ => None,
+            _ => self.machine().range(ty),
         };
         Number::new(subtract(add(left.expr, right.expr), excess), ty, bounds)
     }

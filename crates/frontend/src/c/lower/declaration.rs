@@ -1,27 +1,19 @@
-//! Declarations, and the types that they spell.
+//! Declarations of objects, types and functions.
 
 use absint_arith::{Expr, Int};
+use absint_program::{InputOrigin, Undefined};
 
-use super::expression::not_constant;
-use super::scope::{Binding, Frame, Variable, declared_twice};
-use super::value::{Target, complaint};
-use super::{Lowered, Lowering, unsupported};
-use crate::c::syntax::{Declaration, Declarator, Derivation, Expression, Name, Parameter, Specifier};
-use crate::c::types::{Integer, Type};
+use super::lowering::{Lowered, Lowering};
+use super::names::declared_twice;
+use super::scope::{Binding, Frame, Signature, Stepping};
+use super::specifiers::{INFERRED, attributes, storage_class};
+use super::steps::{Escape, Note};
+use super::value::{Target, Variable, complaint, unsupported};
+use crate::c::attributes::Attribute;
+use crate::c::syntax::{Declaration, Declarator, Derivation, Expression, Function, Kind, Name, Specifier};
+use crate::c::types::{Qualified, Type};
 use crate::error::Mistake;
 use crate::terms::as_constant;
-
-const STORAGE_CLASSES: [&str; 3] = ["typedef", "extern", "static"];
-
-/// The type that `derivations`, listed from the name outward, make of `base`.
-pub(super) fn derive(base: Type, derivations: &[Derivation]) -> Type {
-    derivations.iter().rev().fold(base, |ty, derivation| match (derivation, ty) {
-        (Derivation::Pointer, _) => Type::Pointer(ty.as_integer()),
-        (Derivation::Array(_), Type::Array { dimensions }) => Type::Array { dimensions: dimensions + 1 },
-        (Derivation::Array(_), _) => Type::Array { dimensions: 1 },
-        (Derivation::Function(_), _) => Type::Function,
-    })
-}
 
 impl<'a> Lowering<'a> {
     pub(super) fn declaration(&mut self, declaration: &'a Declaration<'a>) -> Lowered {
@@ -32,137 +24,241 @@ impl<'a> Lowering<'a> {
             }
             Declaration::StaticAssertion(_) => return Ok(()),
         };
-        let base = self.base_type(specifiers)?;
-        let storage = words(specifiers).map(|word| word.text).find(|word| STORAGE_CLASSES.contains(word));
+        let (base, storage) = (self.base_type(specifiers)?, storage_class(specifiers));
         for (declarator, value) in names {
-            let (Declarator { name, derivations }, value) = (declarator, value.as_ref());
+            let (name, value) = (&declarator.name, value.as_ref());
+            if self.frame.stepping == Stepping::SetUp && self.callers.is_empty() {
+                self.continue_set_up(declarator.sizes().chain(value));
+            }
+            let mut ty = self.declared_type(base, specifiers, declarator)?;
             self.evaluate_sizes(declarator)?;
-            match (storage, derive(base, derivations)) {
-                (Some("typedef"), ty) => self.bind(name, Binding::Type(ty))?,
-                (_, Type::Function) => self.declare_function(base, declarator)?,
+            if let Some(value) = value {
+                ty.ty = self.completed(ty.ty, value)?;
+            }
+            if !matches!(ty.ty, Type::Function(_)) {
+                refused_attribute(specifiers, declarator).map_or(Ok(()), Err)?;
+            }
+            match (storage, ty.ty) {
+                (Some("typedef"), _) => self.bind(name, Binding::Type(ty))?,
+                (_, Type::Function(result)) => {
+                    self.declare_function(self.types[result].ty, specifiers, declarator)?
+                }
                 (_, Type::Void) => {
                     return Err(Mistake::new(name.span.clone(), "a variable cannot be `void`"));
                 }
-                (_, ty) if self.frame.function.is_none() => {
-                    self.global(name, ty, storage == Some("extern"), value)?
-                }
-                (Some("extern"), ty) => self.local_extern(name, ty)?,
-                (Some(_), ty) => self.static_local(name, ty, value)?,
-                (None, ty) => self.local(name, ty, value)?,
+                _ if self.frame.function.is_none() => self.global(declarator, ty, storage, value)?,
+                (Some("extern"), _) => self.local_extern(declarator, ty)?,
+                (Some(_), _) => self.static_local(name, ty, value)?,
+                (None, _) => self.local(name, ty, value)?,
             }
         }
         Ok(())
     }
 
-    /// No array is kept, so a size matters only for its effects.
+    /// The type, with what only the initialiser says of it.
+    fn completed(&mut self, ty: Type, value: &'a Expression<'a>) -> Lowered<Type> {
+        let (element, items) = match (ty, &value.kind) {
+            (INFERRED, _) => {
+                let ty = self.type_of(value)?.ty;
+                return Ok(self.types.decayed(ty));
+            }
+            (Type::Array(element, None), Kind::List) => (element, &value.operands[..]),
+            (Type::Array(element, None), _) => (element, std::slice::from_ref(value)),
+            _ => return Ok(ty),
+        };
+        let of_element = self.types[element].ty;
+        if let ([string @ Expression { kind: Kind::Strings(_), .. }], Type::Integer(_)) = (items, of_element)
+            && let Type::Array(_, length) = self.type_of(string)?.ty
+        {
+            return Ok(Type::Array(element, length));
+        }
+        let (mut length, mut next) = (0, Some(0));
+        for mut item in items {
+            if let Kind::Designated(index) = &item.kind {
+                (next, item) =
+                    (index.as_deref().and_then(|index| self.constant_length(index)), &item.operands[0]);
+            }
+            // Where braces are left out, the items are not the elements.
+            let is_element =
+                !matches!(of_element, Type::Array(..) | Type::Record(_)) || matches!(item.kind, Kind::List);
+            next = next.filter(|_| is_element).and_then(|index: u64| index.checked_add(1));
+            let Some(count) = next else { return Ok(ty) };
+            length = length.max(count);
+        }
+        Ok(Type::Array(element, Some(length)))
+    }
+
+    /// No array is kept, so a size matters only for its effects, and if it is undefined.
     fn evaluate_sizes(&mut self, declarator: &'a Declarator<'a>) -> Lowered {
-        self.steps.count(declarator.derivations.len());
-        if self.frame.function.is_none() || !declarator.sizes().any(|size| self.has_effects(size)) {
+        let (is_checked, is_global) =
+            (self.conventions.has_machine_integers(), self.frame.function.is_none());
+        let matters = |size| self.has_effects(size) || (is_checked && self.constant_length(size).is_none());
+        if is_global || !declarator.sizes().any(matters) {
             return Ok(());
         }
-        self.step(&declarator.name.span, |this| declarator.sizes().try_for_each(|size| this.discard(size)))
-    }
-
-    pub(super) fn refuse_effects_in_sizes(&mut self, declarator: &Declarator<'a>) -> Lowered {
-        self.steps.count(declarator.derivations.len());
-        let size = declarator.sizes().find(|size| self.has_effects(size));
-        size.map_or(Ok(()), |size| Err(unsupported(&size.span, "a call or an assignment in this size")))
-    }
-
-    pub(super) fn type_of(&mut self, parameter: &'a Parameter<'a>) -> Lowered<Type> {
-        self.refuse_effects_in_sizes(&parameter.declarator)?;
-        Ok(derive(self.base_type(&parameter.specifiers)?, &parameter.declarator.derivations))
-    }
-
-    /// Declares the constants of an `enum` too. An `enum` is an `int`, as is a type that is left out.
-    pub(super) fn base_type(&mut self, specifiers: &'a [Specifier<'a>]) -> Lowered<Type> {
-        self.steps.count(specifiers.len());
-        let mut named = None;
-        for specifier in specifiers {
-            named = match specifier {
-                Specifier::Word(_) | Specifier::Const => continue,
-                Specifier::Record => Some(Type::Record),
-                Specifier::Named(name) => match self.look_up(name.text) {
-                    Some(Binding::Type(ty)) => Some(ty),
-                    _ => {
-                        return Err(Mistake::new(
-                            name.span.clone(),
-                            format!("`{}` is not a type here", name.text),
-                        ));
-                    }
-                },
-                Specifier::Enum(constants) => {
-                    let mut next = Int::ZERO;
-                    for (name, value) in constants {
-                        let value = value.as_ref().map_or(Ok(next), |value| self.constant_value(value))?;
-                        next = &value + 1;
-                        self.bind(name, Binding::Constant(value))?;
-                    }
-                    Some(Type::Integer(Integer::INT))
+        self.step(&declarator.name.span, |this| {
+            declarator.sizes().try_for_each(|size| {
+                if !is_checked {
+                    return this.discard(size);
                 }
-            };
-        }
-        let basic: Vec<&Name> =
-            words(specifiers).filter(|word| !STORAGE_CLASSES.contains(&word.text)).collect();
-        let [first, ..] = basic[..] else { return Ok(named.unwrap_or(Type::Integer(Integer::INT))) };
-        let ty = Type::of_words(&basic.iter().map(|word| word.text).collect::<Vec<_>>())
-            .filter(|_| named.is_none());
-        ty.ok_or_else(|| {
-            Mistake::new(first.span.start..basic[basic.len() - 1].span.end, "these words do not make a type")
+                let length = this.full_value(size)?.number(&size.span)?;
+                let length = this.reduce(length);
+                let positive = (Int::ONE, this.machine().limits(length.ty).1);
+                this.confined(length, &positive, Undefined::ArraySize);
+                Ok(())
+            })
         })
     }
 
-    fn constant_value(&mut self, expression: &'a Expression<'a>) -> Lowered<Int> {
+    fn declare_function(
+        &mut self,
+        result: Type,
+        specifiers: &[Specifier<'a>],
+        declarator: &'a Declarator<'a>,
+    ) -> Lowered {
+        let name = &declarator.name;
+        let is_in_system_header = self.listing.is_in_system_header(name.span.start);
+        let has = |wanted| attributes(specifiers, declarator).any(|own| own.0 == wanted);
+        let complaint = refused_attribute(specifiers, declarator);
+        if let Some(complaint) = complaint.clone().filter(|_| !has(Attribute::Refused("returns_twice"))) {
+            return Err(complaint);
+        }
+        // Of the library, a certificate without conventions knows only the result of these two.
+        let is_known = !self.is_unrecorded() || matches!(name.text, "malloc" | "calloc");
+        if is_in_system_header && !(is_known && self.uses.mentioned.contains(name.text)) {
+            return Ok(());
+        }
+        let mut parameters = Vec::new();
+        if let Some(Derivation::Function(written)) = declarator.derivations.first() {
+            for parameter in written {
+                // The size of an array can name an earlier parameter, and does not matter here.
+                let ty = self.in_block(|this| {
+                    let base = this.base_type(&parameter.specifiers)?;
+                    this.declared_type(base, &parameter.specifiers, &parameter.declarator)
+                })?;
+                parameters.extend((ty.ty != Type::Void).then(|| self.types.decayed(ty.ty)));
+            }
+        }
+        let (earlier, label) = (self.functions.get(name.text), label(declarator)?);
+        let had = |flag: fn(&Signature) -> bool| earlier.is_some_and(flag);
+        let signature = Signature {
+            result,
+            parameters: earlier
+                .filter(|_| parameters.is_empty())
+                .map_or(parameters.into(), |own| own.parameters.clone()),
+            symbol: label.or(earlier.map(|own| own.symbol)).unwrap_or(name.text),
+            is_static: storage_class(specifiers) == Some("static") || had(|own| own.is_static),
+            is_in_system_header: is_in_system_header || had(|own| own.is_in_system_header),
+            never_returns: has(Attribute::NoReturn) || had(|own| own.never_returns),
+            is_pure: has(Attribute::Pure) || had(|own| own.is_pure),
+            complaint: complaint.or(earlier.and_then(|own| own.complaint.clone())),
+        };
+        self.functions.insert(name.text, signature);
+        self.bind(name, Binding::Function)
+    }
+
+    pub(super) fn define(&mut self, function: &'a Function<'a>) -> Lowered {
+        let Function { specifiers, declarator, .. } = function;
+        let (base, name) = (self.base_type(specifiers)?, &declarator.name);
+        let Type::Function(result) = self.declared_type(base, specifiers, declarator)?.ty else {
+            return Err(Mistake::new(name.span.clone(), "expected a list of parameters after this"));
+        };
+        self.declare_function(self.types[result].ty, specifiers, declarator)?;
+        let Some(signature) = self.functions.get(name.text) else { return Ok(()) };
+        match self.definitions.insert(signature.symbol, function) {
+            Some(_) => Err(Mistake::new(name.span.clone(), format!("`{}` already has a body", name.text))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn constant_value(&mut self, expression: &'a Expression<'a>) -> Lowered<Int> {
         Ok(as_constant(&self.constant(expression)?.expr).expect("it is a constant").clone())
     }
 
-    fn lasting(&mut self, name: &Name, ty: Type) -> Binding {
-        if ty.is_scalar() {
+    fn lasting(&mut self, name: &Name, ty: Qualified) -> Binding {
+        if ty.ty.is_scalar() {
             Binding::Variable(self.lasting_variable(name.text, ty), Target::Unknown)
         } else {
-            Binding::Unmodelled(ty, complaint(ty, &name.span))
+            Binding::Unmodelled(ty, complaint(ty.ty, &name.span))
         }
     }
 
     /// A global may be declared again and again, and initialised once. One that is only ever
-    /// `extern` has any value.
+    /// `extern` has any value. Two names with one symbol are one object.
     fn global(
         &mut self,
-        name: &Name<'a>,
-        ty: Type,
-        is_extern: bool,
+        declarator: &Declarator<'a>,
+        ty: Qualified,
+        storage: Option<&str>,
         value: Option<&'a Expression<'a>>,
     ) -> Lowered {
-        let mut binding = match self.globals.get(name.text) {
-            Some(
-                earlier @ (Binding::Variable(Variable { ty: own, .. }, _) | Binding::Unmodelled(own, _)),
-            ) if *own == ty => earlier.clone(),
-            Some(_) => return Err(declared_twice(name)),
-            None => {
-                let binding = self.lasting(name, ty);
-                self.bind(name, binding.clone())?;
-                binding
-            }
-        };
-        if !is_extern || value.is_some() {
-            self.initialise(name, &mut binding, value)?;
-            self.globals.insert(name.text, binding);
+        let (name, label) = (&declarator.name, label(declarator)?);
+        let is_of_library = storage == Some("extern") && self.listing.is_in_system_header(name.span.start);
+        if is_of_library && !self.uses.mentioned.contains(name.text) {
+            return Ok(());
         }
+        let symbol = *self.symbol_names.entry(name.text).or_insert(label.unwrap_or(name.text));
+        if label.is_some_and(|label| label != symbol) {
+            return Err(unsupported(&name.span, "an `asm` label after the first declaration"));
+        }
+        let (mut binding, is_visible) = match (self.symbols.get(symbol).cloned(), ty.ty) {
+            (
+                Some((Binding::Unmodelled(Qualified { ty: Type::Array(_, length), .. }, own), is_visible)),
+                Type::Array(element, new),
+            ) => (
+                Binding::Unmodelled(Qualified { ty: Type::Array(element, new.or(length)), ..ty }, own),
+                is_visible,
+            ),
+            (
+                Some(
+                    earlier @ (
+                        Binding::Unmodelled(Qualified { ty: own, .. }, _)
+                        | Binding::Variable(Variable { ty: own, .. }, _),
+                        _,
+                    ),
+                ),
+                _,
+            ) if own == ty.ty => earlier,
+            (Some(_), _) => return Err(declared_twice(name)),
+            (None, _) if is_of_library => {
+                let construct = format!("the value of the library's `{}`", name.text);
+                (Binding::Unmodelled(ty, unsupported(&name.span, &construct)), false)
+            }
+            (None, _) => (self.lasting(name, ty), storage != Some("static")),
+        };
+        match self.globals.ordinary.get(name.text) {
+            None => self.bind(name, binding.clone())?,
+            Some(Binding::Variable(..) | Binding::Unmodelled(..)) => {}
+            Some(_) => return Err(declared_twice(name)),
+        }
+        if let Binding::Variable(variable, _) = binding {
+            self.addressed.extend(self.uses.addressed.contains(name.text).then_some(variable.var));
+        }
+        let is_defined = storage != Some("extern") || value.is_some();
+        if is_defined {
+            self.initialise(name, &mut binding, value, self.uses.labels.contains(symbol))?;
+        }
+        if is_visible {
+            self.declare_to_other_files(name.text, symbol, &binding, is_defined);
+        }
+        self.globals.ordinary.insert(name.text, binding.clone());
+        self.symbols.insert(symbol, (binding, is_visible));
         Ok(())
     }
 
-    fn local_extern(&mut self, name: &Name<'a>, ty: Type) -> Lowered {
+    fn local_extern(&mut self, declarator: &Declarator<'a>, ty: Qualified) -> Lowered {
         let file = Frame::of_file(self.file_scope);
         let function = std::mem::replace(&mut self.frame, file);
-        self.global(name, ty, true, None)?;
+        self.global(declarator, ty, Some("extern"), None)?;
         self.frame = function;
-        self.bind(name, self.globals[name.text].clone())
+        let binding = self.globals.ordinary.get(declarator.name.text).cloned();
+        binding.map_or(Ok(()), |binding| self.bind(&declarator.name, binding))
     }
 
-    fn static_local(&mut self, name: &Name<'a>, ty: Type, value: Option<&'a Expression<'a>>) -> Lowered {
+    fn static_local(&mut self, name: &Name<'a>, ty: Qualified, value: Option<&'a Expression<'a>>) -> Lowered {
         if !self.statics.contains_key(&name.span.start) {
             let mut binding = self.lasting(name, ty);
-            self.initialise(name, &mut binding, value)?;
+            self.initialise(name, &mut binding, value, false)?;
             self.statics.insert(name.span.start, binding);
         }
         self.bind(name, self.statics[&name.span.start].clone())
@@ -174,6 +270,7 @@ impl<'a> Lowering<'a> {
         name: &Name,
         binding: &mut Binding,
         value: Option<&'a Expression<'a>>,
+        has_other_name: bool,
     ) -> Lowered {
         let Some(expression) = value else {
             if let Binding::Variable(variable, _) = binding {
@@ -187,28 +284,36 @@ impl<'a> Lowering<'a> {
                 this.lose_track_of(&value);
                 return Ok(());
             };
-            let is_modified = this.modified_anywhere.contains(name.text);
-            let (value @ Expr::Const(_), first_target) =
+            let is_modified =
+                has_other_name || this.uses.modified.contains(name.text) || this.is_volatile(*variable);
+            let (Expr::Const(value), first_target) =
                 this.first_value(variable.ty, value, is_modified, &expression.span)?
             else {
-                return Err(not_constant(&expression.span));
+                return Err(Mistake::new(expression.span.clone(), "expected a constant"));
             };
             *target = first_target;
-            match this.initial.insert(variable.var, Some(value)) {
-                Some(Some(_)) => {
+            this.initial.insert(variable.var, value);
+            match this.initialised.insert(variable.var) {
+                true => Ok(()),
+                false => {
                     Err(Mistake::new(name.span.clone(), format!("`{}` is initialised twice", name.text)))
                 }
-                _ => Ok(()),
             }
         })
     }
 
-    pub(super) fn local(&mut self, name: &Name<'a>, ty: Type, value: Option<&'a Expression<'a>>) -> Lowered {
-        if !ty.is_scalar() {
-            self.bind(name, Binding::Unmodelled(ty, complaint(ty, &name.span)))?;
+    pub(super) fn local(
+        &mut self,
+        name: &Name<'a>,
+        ty: Qualified,
+        value: Option<&'a Expression<'a>>,
+    ) -> Lowered {
+        if !ty.ty.is_scalar() {
+            self.bind(name, Binding::Unmodelled(ty, complaint(ty.ty, &name.span)))?;
             let Some(expression) = value else { return Ok(()) };
-            return self
-                .step(&name.span, |this| this.value(expression).map(|value| this.lose_track_of(&value)));
+            return self.step(&name.span, |this| {
+                this.full_value(expression).map(|value| this.lose_track_of(&value))
+            });
         }
         let (variable, is_new) = self.automatic_variable(name.text, ty);
         let mut reads_itself = false;
@@ -216,25 +321,62 @@ impl<'a> Lowering<'a> {
         // Where a declaration runs only once, the variable still has its arbitrary initial value,
         // and a precondition can speak of it.
         let runs_once = is_new && self.callers.is_empty() && !self.frame.jumps.may_come_back();
-        if !runs_once && (value.is_none() || reads_itself) {
-            variable.forget().for_each(|command| self.steps.append(command));
+        let is_input = runs_once && (value.is_none() || self.is_unrecorded());
+        self.begin_lifetime(variable, is_new && !is_input);
+        if is_input {
+            self.steps.first_inputs.push(self.uninitialised(variable));
+        } else if value.is_none() || reads_itself {
+            self.leave_uninitialised(variable);
         }
         let Some(expression) = value else {
             return self.bind(name, Binding::Variable(variable, Target::Unknown));
         };
         self.step(&name.span, |this| {
             this.bind(name, Binding::Variable(variable, Target::Unknown))?;
-            let (value, is_modified) = (this.value(expression)?, this.frame.modified.contains(name.text));
-            let (value, target) = this.first_value(ty, value, is_modified, &expression.span)?;
+            let is_modified = this.frame.modified.contains(name.text) || this.is_volatile(variable);
+            let value = this.full_value(expression)?;
+            let (value, target) = this.first_value(ty.ty, value, is_modified, &expression.span)?;
+            if let (Some(first), Expr::Const(constant), true) =
+                (this.initial.get_mut(&variable.var), &value, is_new)
+            {
+                first.clone_from(constant);
+            }
             this.rebind(name.text, Binding::Variable(variable, target));
             this.steps.assign(variable.var, value);
             Ok(())
         })
     }
+
+    /// Starts a local whose address nobody has yet. If it `is_fixed`, it is no input: until it is
+    /// declared it holds zero, or its initialiser if that is a constant.
+    pub(super) fn begin_lifetime(&mut self, variable: Variable, is_fixed: bool) {
+        if is_fixed && !self.is_unrecorded() {
+            self.initial.insert(variable.var, Int::ZERO);
+        }
+        if self.addressed.contains(variable.var) {
+            self.steps.note(Note::Escape(variable.var, Escape::Never));
+        }
+    }
+
+    pub(super) fn leave_uninitialised(&mut self, variable: Variable) {
+        self.forget(variable);
+        self.note_input(self.uninitialised(variable));
+    }
+
+    fn uninitialised(&self, variable: Variable) -> InputOrigin {
+        let name = self.steps.builder.variable_name(variable.var);
+        InputOrigin::Other(format!("the uninitialised `{name}`"), Some(variable.var))
+    }
 }
 
-fn words<'s, 'a>(specifiers: &'s [Specifier<'a>]) -> impl Iterator<Item = &'s Name<'a>> {
-    specifiers
-        .iter()
-        .filter_map(|specifier| if let Specifier::Word(word) = specifier { Some(word) } else { None })
+fn refused_attribute(specifiers: &[Specifier], declarator: &Declarator) -> Option<Mistake> {
+    attributes(specifiers, declarator).find_map(|(attribute, span)| match attribute {
+        Attribute::Refused(name) => Some(unsupported(span, &format!("the attribute `{name}`"))),
+        _ => None,
+    })
+}
+
+fn label<'a>(declarator: &Declarator<'a>) -> Lowered<Option<&'a str>> {
+    let Some(label) = &declarator.label else { return Ok(None) };
+    declarator.symbol().map(Some).ok_or_else(|| unsupported(&label.span, "an `asm` label in several pieces"))
 }

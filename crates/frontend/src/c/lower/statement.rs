@@ -2,56 +2,96 @@
 
 use std::collections::VecDeque;
 
-use absint_arith::{Comparison, Expr};
-use absint_program::{Command, Location, Site};
-use rustc_hash::{FxHashMap, FxHashSet};
+use absint_arith::{Comparison, Expr, Int};
+use absint_program::{Command, Site};
 
+use super::lowering::{Lowered, Lowering};
+use super::number::within;
+use super::scope::{Landing, Stepping, Switch};
 use super::steps::Path;
-use super::value::{Object, Target};
-use super::{Lowered, Lowering};
+use super::value::{Target, Value, unsupported};
 use crate::c::syntax::{Action, Expression, Label, Loop, Name, Span, Statement};
-use crate::c::types::Integer;
+use crate::c::types::{Bounds, Integer};
 use crate::error::Mistake;
-use crate::terms::{all, compare};
+use crate::terms::{all, compare, not};
 
-/// The jumps of one function that have not yet come to their targets.
-#[derive(Default)]
-pub(super) struct Jumps<'a> {
-    /// For each enclosing loop and `switch`.
-    breaks: Vec<Vec<Path>>,
-    /// For each enclosing loop.
-    continues: Vec<Vec<Path>>,
-    switches: Vec<Switch>,
-    labels: FxHashMap<&'a str, Landing>,
-    /// With the scope that each leaves.
-    gotos: Vec<(&'a Name<'a>, Vec<Path>, Option<usize>)>,
-    returns: Vec<Path>,
-}
+/// Each test within one step can double its blocks. Statements with more have steps of their own.
+pub(super) const MOST_TESTS_IN_A_STEP: u8 = 4;
+/// The set-up ends before a declaration if it already has more blocks.
+const MOST_BLOCKS_OF_SET_UP: usize = 256;
 
-#[derive(Clone, Copy)]
-struct Landing {
-    location: Location,
-    scope: Option<usize>,
-}
-
-struct Switch {
-    ty: Integer,
-    cases: Vec<(Expr, Landing)>,
-    values: FxHashSet<Expr>,
-    default: Option<Landing>,
-}
-
-impl Jumps<'_> {
-    /// Whether the current point might be come to more than once.
-    pub fn may_come_back(&self) -> bool {
-        !self.continues.is_empty() || !self.labels.is_empty()
-    }
+/// How many tests a statement has, outside its expressions. It saturates for a loop or a label.
+pub(super) fn tests_in(statement: &Statement) -> u8 {
+    let own = match &statement.action {
+        Action::If(arms, _) => arms.len().try_into().unwrap_or(u8::MAX),
+        Action::Switch(..) | Action::Loop(_) | Action::Labelled(..) | Action::Goto(_) => u8::MAX,
+        _ => 0,
+    };
+    statement.action.statements().into_iter().map(tests_in).fold(own, u8::saturating_add)
 }
 
 impl<'a> Lowering<'a> {
+    /// Ends the set-up, unless these expressions can be a part of it.
+    pub(super) fn continue_set_up(&mut self, expressions: impl IntoIterator<Item = &'a Expression<'a>>) {
+        let tests = expressions.into_iter().map(|own| self.summary_of(own).tests).fold(0, u8::saturating_add);
+        match tests <= MOST_TESTS_IN_A_STEP && self.steps.set_up_size() <= MOST_BLOCKS_OF_SET_UP {
+            true => self.steps.continue_set_up(),
+            false => self.end_set_up(),
+        }
+    }
+
+    pub(super) fn end_set_up(&mut self) {
+        if self.frame.stepping == Stepping::SetUp {
+            self.frame.stepping = Stepping::Own;
+            self.steps.end_set_up();
+        }
+    }
+
+    /// GCC's `({ … })`, whose value is that of the last statement.
+    pub(super) fn statements_as_value(
+        &mut self,
+        statements: &'a [Statement<'a>],
+        span: &Span,
+    ) -> Lowered<Value> {
+        let outer = self.frame.stepping;
+        if statements.iter().map(tests_in).fold(0, u8::saturating_add) <= MOST_TESTS_IN_A_STEP {
+            self.frame.stepping = Stepping::Inner;
+        } else if outer == Stepping::Inner {
+            self.frame.stepping = Stepping::Own;
+        }
+        let value = self.in_block(|this| {
+            let [others @ .., last @ Statement { action: Action::Evaluate(Some(value)), .. }] = statements
+            else {
+                return statements.iter().try_for_each(|own| this.statement(own)).map(|()| Value::void(span));
+            };
+            others.iter().try_for_each(|own| this.statement(own))?;
+            this.begin(&last.span, false);
+            let mut value = this.full_value(value)?;
+            if let Value::Pointer(pointer) = &mut value {
+                let own = Value::Pointer(pointer.clone());
+                pointer.target = Target::Unknown;
+                this.lose_track_of(&own);
+            }
+            Ok(value)
+        })?;
+        if std::mem::replace(&mut self.frame.stepping, outer) == Stepping::Own && outer != Stepping::Own {
+            self.steps.come_back();
+        }
+        Ok(value)
+    }
+
     /// Lowers a function's body. The paths that fall off its end stay current; those that return are given.
     pub(super) fn body(&mut self, statements: &'a [Statement<'a>]) -> Lowered<Vec<Path>> {
-        statements.iter().try_for_each(|statement| self.statement(statement))?;
+        for statement in statements {
+            if self.frame.stepping == Stepping::SetUp && self.callers.is_empty() {
+                match &statement.action {
+                    Action::Declare(_) => {}
+                    Action::Evaluate(Some(call)) if self.is_assumption(call) => self.continue_set_up([call]),
+                    _ => self.end_set_up(),
+                }
+            }
+            self.statement(statement)?;
+        }
         let (at_end, jumps) = (self.steps.take(), std::mem::take(&mut self.frame.jumps));
         for (name, paths, scope) in jumps.gotos {
             let Some(&landing) = jumps.labels.get(name.text) else {
@@ -86,12 +126,23 @@ impl<'a> Lowering<'a> {
                 this.statement(inner)
             }
             Action::Goto(_) | Action::Break | Action::Continue | Action::Return(_) => this.jump(statement),
+            // Without instructions or operands, it only keeps the compiler from moving code.
+            Action::Assembly(text) => match text.replace(char::is_whitespace, "").as_str() {
+                "\"\"" | "\"\":::\"memory\"" => Ok(()),
+                _ => Err(unsupported(span, "`asm`")),
+            },
         })
     }
 
     fn begin(&mut self, span: &Span, is_loop_test: bool) {
+        if self.frame.stepping == Stepping::Inner {
+            return;
+        }
         let line = self.listing.line_of(span.start);
         self.steps.line = line.unwrap_or(self.steps.line);
+        if self.frame.stepping == Stepping::SetUp {
+            return;
+        }
         let (location, scope) = (self.steps.begin(), self.frame.scope);
         let site = line.map(|line| Site { location, line, position: span.start, is_loop_test, scope });
         self.steps.map.sites.extend(site);
@@ -170,14 +221,14 @@ impl<'a> Lowering<'a> {
     fn switch(&mut self, value: &'a Expression<'a>, body: &'a Statement<'a>) -> Lowered {
         self.begin(&value.span, false);
         let (scratch, scope) = (self.steps.scratch_in_use(), self.frame.scope);
-        let number = self.value(value)?.number(&value.span)?;
+        let number = self.full_value(value)?.number(&value.span)?;
         let number = self.promote(number);
         let number = self.reduce(number);
         let number = self.repeatable(number);
         self.steps.resume();
         let (before, cleanup) = (self.steps.take(), self.steps.release(scratch));
 
-        let switch = Switch { ty: number.ty, cases: Vec::new(), values: FxHashSet::default(), default: None };
+        let switch = Switch { ty: number.ty, cases: Vec::new(), taken: Default::default(), default: None };
         self.frame.jumps.switches.push(switch);
         self.frame.jumps.breaks.push(Vec::new());
         self.statement(body)?;
@@ -185,9 +236,12 @@ impl<'a> Lowering<'a> {
         let mut leaving = self.steps.take();
         leaving.extend(self.frame.jumps.breaks.pop().into_iter().flatten());
 
-        let test = |comparison, case: &Expr| compare(number.expr.clone(), comparison, case.clone());
-        let is_other = all(cases.iter().map(|case| test(Comparison::Ne, &case.0)));
-        let arms = cases.iter().map(|(case, landing)| (test(Comparison::Eq, case), Some(*landing)));
+        let matches = |case: &Bounds| match case.0 == case.1 {
+            true => compare(number.expr.clone(), Comparison::Eq, Expr::Const(case.0.clone())),
+            false => within(&number.expr, case),
+        };
+        let is_other = all(cases.iter().map(|case| not(matches(&case.0))));
+        let arms = cases.iter().map(|(case, landing)| (matches(case), Some(*landing)));
         for (condition, landing) in arms.chain([(is_other, default)]) {
             self.check_size(&value.span)?;
             self.steps.restore(&before);
@@ -200,8 +254,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn label(&mut self, label: &'a Label<'a>) -> Lowered {
-        let (Label::Named(Name { span, .. }) | Label::Case(Expression { span, .. }) | Label::Default(span)) =
-            label;
+        let span = match label {
+            Label::Named(Name { span, .. }) | Label::Default(span) => span,
+            Label::Case(first, _) => &first.span,
+        };
         self.steps.line = self.listing.line_of(span.start).unwrap_or(self.steps.line);
         self.steps.count(1);
         let landing = Landing { location: self.steps.arrive(), scope: self.frame.scope };
@@ -211,20 +267,28 @@ impl<'a> Lowering<'a> {
                 self.steps.map.places.entry(name.text.to_owned()).or_default().push(landing.location);
                 self.frame.jumps.labels.insert(name.text, landing).is_none()
             }
-            Label::Case(value) => {
-                let (value, ty) =
-                    (self.constant(value)?, self.frame.jumps.switches.last().ok_or_else(outside)?.ty);
-                let value = self.convert(value, ty);
-                let value = self.reduce(value).expr;
+            Label::Case(first, last) => {
+                let ty = self.frame.jumps.switches.last().ok_or_else(outside)?.ty;
+                let first = self.case_value(first, ty)?;
+                let last = last.as_ref().map_or(Ok(first.clone()), |last| self.case_value(last, ty))?;
                 let switch = self.frame.jumps.switches.last_mut().ok_or_else(outside)?;
-                switch.cases.push((value.clone(), landing));
-                switch.values.insert(value)
+                let overlaps = switch.taken.range(..=&last).next_back().is_some_and(|own| *own.1 >= first);
+                switch.taken.extend((first <= last).then(|| (first.clone(), last.clone())));
+                let is_new = first > last || !overlaps;
+                switch.cases.push(((first, last), landing));
+                is_new
             }
             Label::Default(_) => {
                 self.frame.jumps.switches.last_mut().ok_or_else(outside)?.default.replace(landing).is_none()
             }
         };
         if is_new { Ok(()) } else { Err(Mistake::new(span.clone(), "this label is there already")) }
+    }
+
+    fn case_value(&mut self, expression: &'a Expression<'a>, ty: Integer) -> Lowered<Int> {
+        let value = self.constant(expression)?;
+        let value = self.convert(value, ty);
+        Ok(self.reduce(value).expr.evaluate(&[], &mut Int::default))
     }
 
     fn land(&mut self, from: Option<usize>, landing: Landing) {
@@ -235,12 +299,12 @@ impl<'a> Lowering<'a> {
     fn jump(&mut self, statement: &'a Statement<'a>) -> Lowered {
         self.step(&statement.span, |this| match (&statement.action, this.frame.result) {
             (Action::Return(Some(expression)), Some(result)) => {
-                let value = this.value(expression)?;
-                this.store(&Object::Variable(result, Target::Unknown), value, &expression.span)
+                let value = this.full_value(expression)?;
+                this.assign(result, value, &expression.span)
             }
             (Action::Return(Some(expression)), None) => this.discard(expression),
             (Action::Return(None), Some(result)) => {
-                result.forget().for_each(|command| this.steps.append(command));
+                this.leave_without_result(result);
                 Ok(())
             }
             _ => Ok(()),

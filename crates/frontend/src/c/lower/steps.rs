@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use absint_arith::{Expr, Var, budget};
-use absint_program::{Block, Builder, Command, Location, Program, Site, SourceMap};
+use absint_program::{Block, Builder, Command, InputOrigin, Location, SourceMap, Undefined, VarSet};
 use itertools::Itertools;
 
 use crate::terms::{as_constant, not, size};
@@ -20,10 +20,59 @@ const PATH_SIZE: usize = 2;
 #[derive(Clone)]
 pub(super) struct Path {
     from: Location,
-    block: Block,
+    draft: Draft,
     progress: Progress,
     /// The operations in its commands.
     size: usize,
+    /// In the set-up, how many of its commands are from before the present declaration.
+    settled: usize,
+}
+
+/// A block, with notes. Each says how many of the commands come before it.
+#[derive(Clone, Default)]
+pub(super) struct Draft {
+    pub block: Block,
+    pub notes: Vec<(usize, Note)>,
+}
+
+#[derive(Clone)]
+pub(super) enum Note {
+    /// An input has been read, if the guard is true.
+    Input(Expr, InputOrigin),
+    /// The variable has just been given any value in place of the one that the phrase describes.
+    Unknown(Var, String),
+    Escape(Var, Escape),
+    /// The external call with this index has its further effects here.
+    External(usize),
+}
+
+/// Whether something outside the file now has the address of a variable.
+#[derive(Clone, Copy)]
+pub(super) enum Escape {
+    Never,
+    Perhaps,
+    Surely,
+}
+
+/// A location at which a run has gone wrong.
+#[derive(Clone, Copy)]
+pub(super) struct Fault {
+    pub location: Location,
+    /// Missing for a failed assertion.
+    pub kind: Option<Undefined>,
+    pub ends_run: bool,
+}
+
+/// Undefined behaviour in the set-up, which the initial state itself can show. Left to a first step,
+/// it gets a precondition on the inputs, and not an initial location of its own.
+#[derive(Default)]
+struct Deferred {
+    /// Each with the fault that it has met.
+    paths: Vec<(Path, Location)>,
+    /// What the conditions of those faults read.
+    reads: VarSet,
+    /// Whether the set-up has since changed any of that.
+    is_spoiled: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,18 +94,24 @@ pub(super) struct Steps {
     /// How many operations have been made.
     size: usize,
     /// The line of each location.
-    lines: Vec<usize>,
-    blocks: Vec<(Location, Block, Location)>,
-    /// The location that a failed assertion leads to, for each line.
-    errors: BTreeMap<usize, Location>,
+    pub lines: Vec<usize>,
+    pub blocks: Vec<(Location, Draft, Location)>,
+    pub faults: Vec<Fault>,
+    /// Those that end the run, of which there is one for each kind and line.
+    final_faults: BTreeMap<(Option<Undefined>, usize), Location>,
+    /// The inputs that the program has before it starts.
+    pub first_inputs: Vec<InputOrigin>,
+    /// The location of the initial states, and the blocks that only those can take to a fault.
+    pub first_checks: Option<(Location, Vec<(Block, Location)>)>,
+    deferred: Deferred,
     scratch_in_use: usize,
 }
 
-fn start() -> Location {
+pub(super) fn start() -> Location {
     Location::new(0)
 }
 
-fn exit() -> Location {
+pub(super) fn exit() -> Location {
     Location::new(1)
 }
 
@@ -70,7 +125,11 @@ impl Steps {
             size: 0,
             lines: vec![0, 0],
             blocks: Vec::new(),
-            errors: BTreeMap::new(),
+            faults: Vec::new(),
+            final_faults: BTreeMap::new(),
+            first_inputs: Vec::new(),
+            first_checks: None,
+            deferred: Deferred::default(),
             scratch_in_use: 0,
         }
     }
@@ -91,11 +150,47 @@ impl Steps {
         self.paths = vec![self.path_from(start(), Progress::Running)];
     }
 
-    fn path_from(&self, from: Location, progress: Progress) -> Path {
-        Path { from, block: Block { commands: Vec::new(), line: self.line }, progress, size: 0 }
+    /// Begins a declaration or an assumption of the set-up.
+    pub fn continue_set_up(&mut self) {
+        self.paths.iter_mut().for_each(|path| path.settled = path.draft.block.commands.len());
     }
 
-    fn location(&mut self) -> Location {
+    pub fn is_setting_up(&self) -> bool {
+        self.paths.first().is_some_and(|path| path.from == start())
+    }
+
+    /// How many blocks the set-up has so far.
+    pub fn set_up_size(&self) -> usize {
+        self.paths.len() + self.blocks.len() + self.deferred.paths.len()
+    }
+
+    /// Tells the set-up that the variables may have changed, though no command says so yet.
+    pub fn may_change(&mut self, is_changed: impl Fn(Var) -> bool) {
+        self.deferred.is_spoiled |= self.deferred.reads.iter().any(is_changed);
+    }
+
+    pub fn end_set_up(&mut self) {
+        let Deferred { paths, is_spoiled, .. } = std::mem::take(&mut self.deferred);
+        if is_spoiled || paths.is_empty() {
+            return self.blocks.extend(paths.into_iter().map(|(path, fault)| (path.from, path.draft, fault)));
+        }
+        let mut checks: Vec<(Block, Location)> = Vec::new();
+        for (path, fault) in paths {
+            let commands = path.draft.block.commands[path.settled..].to_vec();
+            if !checks.iter().any(|own| own.1 == fault && own.0.commands == commands) {
+                checks.push((Block { commands, line: self.lines[fault.index()] }, fault));
+            }
+            self.paths.push(path);
+        }
+        self.first_checks = Some((self.arrive(), checks));
+    }
+
+    fn path_from(&self, from: Location, progress: Progress) -> Path {
+        let draft = Draft { block: Block { commands: Vec::new(), line: self.line }, notes: Vec::new() };
+        Path { from, draft, progress, size: 0, settled: 0 }
+    }
+
+    pub fn location(&mut self) -> Location {
         self.lines.push(self.line);
         Location::new(self.lines.len() - 1)
     }
@@ -119,23 +214,71 @@ impl Steps {
     /// Ends the paths at `to`.
     pub fn jump(&mut self, to: Location) {
         self.count(self.paths.len());
-        self.blocks.extend(self.paths.drain(..).map(|path| (path.from, path.block, to)));
+        self.blocks.extend(self.paths.drain(..).map(|path| (path.from, path.draft, to)));
     }
 
     pub fn exit(&mut self) {
         self.jump(exit());
     }
 
+    fn final_fault(&mut self, kind: Option<Undefined>) -> Location {
+        if let Some(&known) = self.final_faults.get(&(kind, self.line)) {
+            return known;
+        }
+        let location = self.location();
+        self.faults.push(Fault { location, kind, ends_run: true });
+        self.final_faults.insert((kind, self.line), location);
+        location
+    }
+
+    /// Ends the paths at a failed assertion.
     pub fn fail(&mut self) {
-        let error = self.errors.get(&self.line).copied().unwrap_or_else(|| self.location());
-        self.errors.insert(self.line, error);
+        let error = self.final_fault(None);
         self.jump(error);
+    }
+
+    /// Leads the paths through a failed assertion, from which they go on.
+    pub fn fail_and_go_on(&mut self) {
+        let location = self.location();
+        self.faults.push(Fault { location, kind: None, ends_run: false });
+        self.jump(location);
+        self.paths = vec![self.path_from(location, Progress::Running)];
+    }
+
+    /// Ends the paths at undefined behaviour.
+    pub fn meet_undefined(&mut self, kind: Undefined) {
+        if self.paths.is_empty() {
+            return;
+        }
+        let fault = self.final_fault(Some(kind));
+        let is_repeatable =
+            |path: &mut Path| {
+                let only_holds = |command: &Command| match command {
+                    Command::Assign(var, value) => self.builder.is_scratch(*var) && *value != Expr::Nondet,
+                    Command::Assume(_) => true,
+                };
+                path.from == start()
+                    && path.draft.block.commands[path.settled..].iter().all(only_holds)
+                    && path.draft.notes.iter().all(|note| {
+                        note.0 < path.settled || matches!(note.1, Note::Input(..) | Note::Escape(..))
+                    })
+            };
+        for path in self.paths.extract_if(.., is_repeatable) {
+            for Command::Assign(_, expr) | Command::Assume(expr) in &path.draft.block.commands[path.settled..]
+            {
+                expr.for_each_var(&mut |var| {
+                    self.deferred.reads.extend((!self.builder.is_scratch(var)).then_some(var))
+                });
+            }
+            self.deferred.paths.push((path, fault));
+        }
+        self.jump(fault);
     }
 
     /// A location for the current point, which other paths may jump to.
     pub fn arrive(&mut self) -> Location {
-        if let [Path { from, block, progress: Progress::Waiting, .. }] = &self.paths[..]
-            && block.commands.is_empty()
+        if let [Path { from, draft, progress: Progress::Waiting, .. }] = &self.paths[..]
+            && draft.block.commands.is_empty()
         {
             return *from;
         }
@@ -151,7 +294,7 @@ impl Steps {
             self.arrive();
         }
         let path = &mut self.paths[0];
-        (path.progress, path.block.line) = (Progress::Running, self.line);
+        (path.progress, path.draft.block.line) = (Progress::Running, self.line);
         self.lines[path.from.index()] = self.line;
         path.from
     }
@@ -173,13 +316,25 @@ impl Steps {
     pub fn append(&mut self, command: Command) {
         let (Command::Assign(_, expr) | Command::Assume(expr)) = &command;
         let size = size(expr);
+        self.deferred.is_spoiled |=
+            matches!(command, Command::Assign(var, _) if self.deferred.reads.contains(var));
         // The first copy was counted as its text was lowered.
         self.count(1 + size * self.paths.len().saturating_sub(1));
         let copies = std::iter::repeat_n(command, self.paths.len());
         for (path, command) in self.paths.iter_mut().zip(copies) {
             // Most blocks have one command, and a vector would begin with room for four.
-            path.block.commands.reserve_exact(path.block.commands.is_empty().into());
-            path.block.commands.push(command);
+            let commands = &mut path.draft.block.commands;
+            commands.reserve_exact(commands.is_empty().into());
+            commands.push(command);
+            path.size += size;
+        }
+    }
+
+    pub fn note(&mut self, note: Note) {
+        let size = if let Note::Input(guard, _) = &note { size(guard) } else { 1 };
+        self.count(size * self.paths.len());
+        for path in &mut self.paths {
+            path.draft.notes.push((path.draft.block.commands.len(), note.clone()));
             path.size += size;
         }
     }
@@ -232,71 +387,5 @@ impl Steps {
     pub fn release(&mut self, kept: usize) -> Vec<Command> {
         let freed = kept..std::mem::replace(&mut self.scratch_in_use, kept);
         freed.map(|index| Command::Assign(self.builder.scratch(index), Expr::Nondet)).collect()
-    }
-
-    /// The program of the locations that some path leads to. `set_up` runs before anything else.
-    pub fn finish(mut self, set_up: &[Command]) -> Program {
-        let SourceMap { places, sites, .. } = &mut self.map;
-        for Site { location, line, .. } in sites {
-            places.entry(line.to_string()).or_default().push(*location);
-        }
-        places.entry("ERROR".to_owned()).or_insert_with(|| self.errors.values().copied().collect());
-        places.entry("exit".to_owned()).or_insert_with(|| vec![exit()]);
-        let names = self.names();
-        let order = (0..names.len()).sorted_by_key(|&index| (index == exit().index(), self.lines[index]));
-        let mut renamed = vec![None; names.len()];
-        order
-            .for_each(|index| renamed[index] = names[index].as_ref().map(|name| self.builder.location(name)));
-        let renamed = |location: Location| renamed[location.index()];
-        self.blocks.sort_by_cached_key(|block| renamed(block.0));
-        for (from, mut block, to) in self.blocks {
-            if from == start() {
-                block.commands.splice(..0, set_up.iter().cloned());
-            }
-            if let (Some(from), Some(to)) = (renamed(from), renamed(to)) {
-                self.builder.add_block(from, block, to);
-            }
-        }
-        let mut map = self.map;
-        for locations in map.places.values_mut() {
-            *locations = locations.iter().copied().filter_map(renamed).sorted().dedup().collect();
-        }
-        map.sites
-            .retain_mut(|site| renamed(site.location).map(|location| site.location = location).is_some());
-        let errors = self.errors.into_values().filter_map(renamed).collect_vec();
-        let ends = errors.iter().copied().chain(renamed(exit())).collect();
-        self.builder.finish(start()).ending_only_at(ends).with_errors(errors).with_source_map(map)
-    }
-
-    /// For each location that some path leads to. It is its line, numbered on if the line has several.
-    fn names(&self) -> Vec<Option<String>> {
-        let successors = self.blocks.iter().map(|block| (block.0, block.2)).into_group_map();
-        let (mut reached, mut pending) = (vec![false; self.lines.len()], vec![start()]);
-        while let Some(location) = pending.pop() {
-            if !std::mem::replace(&mut reached[location.index()], true) {
-                pending.extend(successors.get(&location).into_iter().flatten());
-            }
-        }
-        let mut names = vec![None; self.lines.len()];
-        let errors = self.errors.iter().map(|(line, error)| (*error, format!("error.{line}")));
-        for (location, name) in errors.chain([(start(), "start".to_owned()), (exit(), "exit".to_owned())]) {
-            names[location.index()] = std::mem::take(&mut reached[location.index()]).then_some(name);
-        }
-        let others = (0..names.len()).filter(|&index| reached[index]);
-        for (line, indices) in others.into_group_map_by(|&index| self.lines[index]) {
-            for (number, &index) in (1..).zip(&indices) {
-                names[index] =
-                    Some(if indices.len() == 1 { line.to_string() } else { format!("{line}.{number}") });
-            }
-        }
-        // `at` a location's name must mean that location, though a label may be called `exit`.
-        for (index, name) in
-            names.iter_mut().enumerate().filter_map(|(index, name)| Some((index, name.as_mut()?)))
-        {
-            if self.map.places.get(name).is_some_and(|place| !place.contains(&Location::new(index))) {
-                name.push_str(".1");
-            }
-        }
-        names
     }
 }

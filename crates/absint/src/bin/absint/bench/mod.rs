@@ -49,8 +49,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
-    if common.format.is_some() {
-        return Err(Failure::Usage("--format belongs among the options in the manifest".to_owned()));
+    if common.format.is_some() || common.c.dialect()? != Default::default() {
+        return Err(Failure::Usage(
+            "--format and the options for C belong among the options in the manifest".to_owned(),
+        ));
     }
     let source = Source::read(&arguments.manifest)?;
     let manifest = Manifest::parse(&source)?;

@@ -1,6 +1,0 @@
-#pragma once
-#include <stddef.h>
-#define EXIT_SUCCESS 0
-#define EXIT_FAILURE 1
-#define RAND_MAX 2147483647
-void *malloc(size_t), *calloc(size_t, size_t);

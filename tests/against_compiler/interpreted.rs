@@ -1,0 +1,38 @@
+//! Running a C program without inputs as absint reads it.
+
+use absint::arith::Int;
+use absint::frontend::{Format, Source};
+use absint::program::Dialect;
+use itertools::Itertools;
+
+use crate::compiled::Outcome;
+
+const MOST_STEPS: usize = 1_000_000;
+
+/// With the final values of the `globals`. Each step must have one outcome, whatever is left arbitrary.
+pub fn interpret(text: &str, dialect: &Dialect, globals: &[String]) -> Result<Outcome, String> {
+    let program =
+        Format::C.parse_in(dialect, &Source::new("random.c", text)).map_err(|error| error.to_string())?;
+    let arbitrary = &mut || Int::ONE;
+    let (mut location, mut store) = (program.start(), vec![Int::ONE; program.variables().len()]);
+    for _ in 0..MOST_STEPS {
+        if let Some(line) = program.line_of_error(location) {
+            let is_undefined = program.undefined().contains_key(&location);
+            return Ok(if is_undefined { Outcome::Undefined(line) } else { Outcome::FailedAssertion });
+        }
+        if program.can_end_at(location) {
+            let value = |name: &String| store[program.variable(name).unwrap().index()].clone();
+            return Ok(Outcome::Values(globals.iter().map(value).collect()));
+        }
+        let edges = program.edges_from(location);
+        let moves =
+            edges.iter().filter_map(|edge| Some((edge.to, edge.block.run(&store, arbitrary)?))).collect_vec();
+        // An initial state that is left by undefined behaviour in the set-up can go on as well.
+        let is_first = program.edges_from(program.start()).iter().any(|edge| edge.to == location);
+        let fault = moves.iter().find(|own| is_first && program.undefined().contains_key(&own.0)).cloned();
+        (location, store) = fault
+            .map_or_else(|| moves.into_iter().exactly_one(), Ok)
+            .map_err(|moves| format!("{} moves from {}", moves.count(), program.location_name(location)))?;
+    }
+    Ok(Outcome::TookTooLong)
+}
