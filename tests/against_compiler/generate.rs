@@ -218,6 +218,9 @@ impl Generator {
                 )
             }
             5 => (format!("{a} {} {b}", self.pick(&["<", "<=", ">", ">=", "==", "!="])), INT),
+            6 if depth == 1 && self.rng.u8(..16) == 0 => {
+                (format!("V((unsigned){a}) < 3 && V(V(7) << V((unsigned){a})) > {b}"), INT)
+            }
             6 => (format!("{a} {} !{b}", self.pick(&["&&", "||"])), INT),
             7 => (format!("{}{a}", self.pick(&["-", "~", "+"])), first.with(INT)),
             8 => (format!("{a} {} {b}", self.pick(&["&", "|", "^"])), common),

@@ -71,6 +71,7 @@ fn an_operand_that_is_passed_over_is_not_undefined() {
     ] {
         check(&[(&main_with(body), "safety", true)]);
     }
+    check(&[(&main_with("unsigned n = 99; assert(n < 32 && 8 >> n);"), "safety", false)]);
 }
 
 #[test]

@@ -16,22 +16,31 @@ use crate::{Answered, Query};
 pub struct UndefinedBehaviour<'a> {
     pub kind: Undefined,
     pub location: Location,
-    /// The refutation of the claim that it is never met.
-    refutation: Answered<'a>,
+    /// The refutation of the claim that it is never met, unless only the answer's own run shows it.
+    refutation: Option<Answered<'a>>,
     pub witness: Result<Witness, Missing>,
 }
 
 impl UndefinedBehaviour<'_> {
-    /// The values that the initial state of the run needs.
+    /// The values that the initial state of the run needs, if it is not the answer's own.
     pub fn example(&self) -> Option<Example> {
-        self.refutation.answer.example.clone()
+        self.refutation.as_ref()?.answer.example.clone()
     }
 
-    /// The kind, the line and the run, as text or JSON.
-    pub fn view(&self) -> WitnessView<'_> {
+    /// The kind, the line and the run, as text or JSON. `answered` is the answer that it was found for.
+    pub fn view<'b>(&'b self, answered: &'b Answered) -> WitnessView<'b> {
         let witness = self.witness.as_ref().map_err(|missing| *missing);
-        WitnessView { answer: self.refutation.view(), witness, undefined: Some(self.location) }
+        let answer = self.refutation.as_ref().map_or(answered.view(), Answered::view);
+        WitnessView { answer, witness, undefined: Some(self.location) }
     }
+}
+
+/// The one of `locations` at which a run of the witness ends.
+fn end_among(witness: &Result<Witness, Missing>, locations: &[Location]) -> Option<Location> {
+    witness.iter().flat_map(|witness| &witness.reasons).find_map(|reason| match reason {
+        Reason::Run(run) => Some(run.end.location).filter(|end| locations.contains(end)),
+        _ => None,
+    })
 }
 
 impl<'a> Answered<'a> {
@@ -52,20 +61,21 @@ impl<'a> Answered<'a> {
             (answered.verdict() == Verdict::Fails).then_some(answered)
         };
         let mut suspects = &program.undefined().keys().copied().collect_vec()[..];
-        let mut refutation = suspects.first().and_then(|_| reaching(suspects))?;
+        let run_of =
+            |answered: &Answered| answered.witness().and_then(|found| found.ok_or(Missing::NoEvidence));
+        let found = |location, refutation, witness| {
+            Some(UndefinedBehaviour { kind: program.undefined()[&location], location, refutation, witness })
+        };
+        let own_run = suspects.first().map(|_| run_of(self))?;
+        let Some(mut refutation) = reaching(suspects) else {
+            return found(end_among(&own_run, suspects)?, None, own_run);
+        };
         loop {
-            let witness = refutation.witness().and_then(|found| found.ok_or(Missing::NoEvidence));
-            let end = witness.iter().flat_map(|own| &own.reasons).find_map(|reason| match reason {
-                Reason::Run(run) => Some(run.end.location).filter(|end| suspects.contains(end)),
-                _ => None,
-            });
-            if let Some(location) = end.or(suspects.iter().copied().exactly_one().ok()) {
-                return Some(UndefinedBehaviour {
-                    kind: program.undefined()[&location],
-                    location,
-                    refutation,
-                    witness,
-                });
+            let witness = run_of(&refutation);
+            if let Some(location) =
+                end_among(&witness, suspects).or(suspects.iter().copied().exactly_one().ok())
+            {
+                return found(location, Some(refutation), witness);
             }
             // The run is too long to follow to its end, so the place is found by halving.
             let (first, second) = suspects.split_at(suspects.len() / 2);

@@ -130,8 +130,8 @@ impl Asking {
             write_file(path, |file| certificate.write(file))?;
         }
         let undefined = if self.precondition_only { None } else { answered.undefined_behaviour() };
-        if let Some(undefined) = undefined.as_ref().filter(|_| answered.answer.example.is_some()) {
-            answered.answer.example = undefined.example();
+        if let Some(example) = undefined.as_ref().and_then(UndefinedBehaviour::example) {
+            answered.answer.example = answered.answer.example.take().and(Some(example));
         }
         if let Some(headline) = manner.headline {
             print(&format!("{}\n", headline(answered.verdict())))?;
@@ -199,8 +199,9 @@ impl Asking {
         let explanation = self.explain.then(|| view.explanation());
         let found =
             if self.precondition_only || undefined.is_some() { None } else { answered.witness().transpose() };
-        let runs =
-            undefined.map(UndefinedBehaviour::view).or(found.as_ref().map(|found| runs_of(view, found)));
+        let runs = undefined
+            .map(|undefined| undefined.view(answered))
+            .or(found.as_ref().map(|found| runs_of(view, found)));
         self.reporting.answer(&self.program, view, runs, limits)?;
         if let Some(path) = &self.harness {
             write_harness(path, view.program, runs)?;

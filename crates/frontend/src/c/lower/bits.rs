@@ -40,9 +40,12 @@ impl Lowering<'_> {
             self.steps.assign(result, shifted.expr);
             finished.append(&mut self.steps.paths);
         }
-        if !count.is_within(&valid) {
+        // Where `&&` or `||` passes over the shift, nothing has made the count keep to its bounds.
+        let is_passed_over = !self.guards.is_empty() && self.conventions.has_machine_integers();
+        let covered = count.bounds.clone().filter(|_| count.is_within(&valid));
+        if covered.is_none() || is_passed_over {
             self.steps.restore(&before);
-            self.steps.assume(not(within(&count.expr, &valid)));
+            self.steps.assume(not(within(&count.expr, &covered.unwrap_or(valid))));
             let any = self.arbitrary(ty);
             self.steps.assign(result, any.expr);
         }
