@@ -65,7 +65,7 @@ libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], length: usize, room: usize, seed
 
 fn program(format: Format, text: &str) {
     let source = Source::new("input", text);
-    _ = format.parse(&source).map(|program| frontend::marked_environment(&source, &program));
+    _ = format.parse(&source).map(|program| frontend::marked_environment(&program));
 }
 
 fn formula(source: &Source) {

@@ -1,8 +1,8 @@
 //! Running a C program without inputs as absint reads it.
 
-use absint::arith::Int;
-use absint::frontend::{Format, Source};
-use absint::program::{Dialect, Input, InputOrigin};
+use absint_arith::Int;
+use absint_frontend::{Format, Source};
+use absint_program::{Dialect, Input, InputOrigin};
 use itertools::Itertools;
 
 use crate::compiled::Outcome;

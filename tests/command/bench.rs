@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{command, root, run_in, say_skipped};
+use crate::{command, root, run_in, say_skipped, send};
 
 const ENDS: &str = "START: s; FROM: s; x := nondet(); TO: l; FROM: l; assume(x > 0); x := x - 1; TO: l;";
 const SPINS: &str = "START: s; FROM: s; TO: l; FROM: l; TO: l;";
@@ -87,6 +87,24 @@ fn only_what_is_missing_or_changed_is_run_again() {
     assert_eq!([recalls("bench m.toml --fresh"), recalls("bench m.toml --timeout 30")], ['0', '0']);
 }
 
+#[test]
+fn a_change_to_a_header_is_a_change_to_the_program() {
+    let folder = experiment(&question("a", "p.c", "options = ['-I', 'include']"));
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    fs::create_dir(folder.path().join("include")).unwrap();
+    write("p.c", "#include \"h.h\"\nint main(void) { while (SPINS) {} }");
+    // The last one hides the header that was read before.
+    for (header, value, outcome) in
+        [("include/h.h", 0, "holds"), ("include/h.h", 1, "fails"), ("h.h", 0, "holds")]
+    {
+        write(header, &format!("#define SPINS {value}"));
+        let manifest = format!("bench '{}' -o '{0}/../m-results'", folder.path().join("m.toml").display());
+        assert_eq!(run_in(&root(), &manifest.replace("m.toml/../", "")).status, 0);
+        assert_eq!(column(&folder, "outcome"), [outcome]);
+    }
+    assert!(run_in(folder.path(), "bench m.toml").stderr.starts_with("1 of 1 runs are known"));
+}
+
 /// An experiment whose second run never ends by itself, since it writes to a pipe that nobody reads.
 fn stuck(limits: &str) -> TempDir {
     let second = question("stuck", "ends.t2", "options = ['--certificate', 'pipe']");
@@ -105,15 +123,23 @@ fn a_run_is_killed_at_its_limits() {
 }
 
 /// Interrupts the [`stuck`] experiment when its first run has been recorded.
-fn interrupt(folder: &TempDir, options: &str) {
+fn interrupt(folder: &TempDir, signal: &str, options: &str) {
     let before = result(folder, "journal.jsonl");
     let mut bench = command(folder.path(), &format!("bench m.toml -j 1 {options}"));
     let mut child = bench.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     while result(folder, "journal.jsonl") == before && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(10));
     }
-    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    send(signal, &child);
     assert_eq!(child.wait().unwrap().code(), Some(2));
+    let folders = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|process| process.ok()?.path().join("cwd").read_link().ok());
+    assert_eq!(
+        folders.filter(|cwd| *cwd == folder.path().canonicalize().unwrap()).count(),
+        0,
+        "a run is left"
+    );
 }
 
 #[test]
@@ -122,7 +148,7 @@ fn an_interruption_leaves_earlier_results_as_they_are() {
     assert_eq!(run_in(folder.path(), "bench m.toml --timeout 0.2 --report m-results.html").status, 0);
     let files = || ["results.csv", "totals.tex", "../m-results.html"].map(|name| result(&folder, name));
     let earlier = files();
-    interrupt(&folder, "--report m-results.html");
+    interrupt(&folder, "INT", "--report m-results.html");
     assert!(files() == earlier && earlier.iter().all(|text| !text.is_empty()));
 }
 
@@ -147,7 +173,7 @@ fn a_closed_pipe_or_an_unwritable_path_leaves_whole_files() {
 #[test]
 fn an_interrupted_experiment_keeps_what_it_has() {
     let folder = stuck("");
-    interrupt(&folder, "");
+    interrupt(&folder, "TERM", "");
     assert_eq!(column(&folder, "question"), ["quick"]);
     assert!(result(&folder, "totals.tex").contains("% incomplete"));
     fs::remove_file(folder.path().join("pipe")).unwrap();
@@ -199,14 +225,15 @@ fn mistakes_are_found_before_any_run() {
     }
 }
 
-#[test]
-fn benchexec_runs_the_definition() {
+/// What BenchExec prints for a benchmark definition, with single spaces.
+fn benchexec(definition: &std::path::Path) -> Option<String> {
     let Some(benchexec) = std::env::var_os("ABSINT_BENCHEXEC") else {
-        return say_skipped("ABSINT_BENCHEXEC does not name benchexec");
+        say_skipped("ABSINT_BENCHEXEC does not name benchexec");
+        return None;
     };
     let (folder, experiments) = (tempfile::tempdir().unwrap(), root().join("experiments"));
     let output = Command::new(benchexec)
-        .arg(experiments.join("cluster/absint.xml"))
+        .arg(definition)
         // Limits need cgroups, and containers need namespaces.
         .args(["--no-container", "-T", "-1", "-M", "-1", "-c", "-1", "--tool-directory"])
         .arg(std::path::Path::new(env!("CARGO_BIN_EXE_absint")).parent().unwrap())
@@ -215,6 +242,50 @@ fn benchexec_runs_the_definition() {
         .output()
         .unwrap();
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    let words = printed.split_whitespace().collect::<Vec<_>>().join(" ");
-    assert!(words.contains("correct: 6 correct true: 4 correct false: 2 incorrect: 0"), "{printed}");
+    Some(printed.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn benchexec_runs_the_definition() {
+    let Some(printed) = benchexec(&root().join("experiments/cluster/absint.xml")) else { return };
+    assert!(printed.contains("correct: 6 correct true: 4 correct false: 2 incorrect: 0"), "{printed}");
+}
+
+#[test]
+fn benchexec_runs_the_tasks_of_sv_comp() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    write("long.c", "void reach_error(void); int main(void) { if (sizeof(long) == 4) reach_error(); }");
+    write("spin.c", "int main(void) { for (;;); }");
+    write("hard.t2", &fs::read_to_string(root().join("programs/collatz.t2")).unwrap());
+    write("reach.prp", "CHECK( init(main()), LTL(G ! call(reach_error())) )\n\n");
+    write("end.prp", "CHECK( init(main()), LTL(F end) )\n");
+    write("brief.prp", "terminate --timeout 0.1");
+    let mut tasks = String::new();
+    for (name, program, property, verdict, model) in [
+        ("narrow", "long.c", "reach", false, "ILP32"),
+        ("wide", "long.c", "reach", true, "LP64"),
+        ("spin", "spin.c", "end", false, "LP64"),
+        ("hard", "hard.t2", "brief", true, "LP64"),
+    ] {
+        let property = format!("{property}.prp");
+        let task = serde_json::json!({
+            "format_version": "2.0",
+            "input_files": program,
+            "properties": [{"property_file": property, "expected_verdict": verdict}],
+            "options": {"language": "C", "data_model": model},
+        });
+        write(&format!("{name}.yml"), &task.to_string());
+        tasks +=
+            &format!("<tasks><include>{name}.yml</include><propertyfile>{property}</propertyfile></tasks>");
+    }
+    let runs =
+        "<rundefinition name='text'/><rundefinition name='json'><option name='--json'/></rundefinition>";
+    write("b.xml", &format!("<benchmark tool='cluster.absint_tool'>{runs}{tasks}</benchmark>"));
+    let Some(printed) = benchexec(&folder.path().join("b.xml")) else { return };
+    for status in
+        ["narrow.yml false(unreach-call)", "wide.yml true", "spin.yml false(termination)", "hard.yml TIMEOUT"]
+    {
+        assert_eq!(printed.matches(status).count(), 2, "{status}: {printed}");
+    }
 }

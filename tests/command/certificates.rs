@@ -13,6 +13,16 @@ const COUNTDOWN: &str = "START: 0; FROM: 0; step := 1; TO: 1;\nFROM: 1; assume(x
 const TWOS: &str = "START: 0; FROM: 0; TO: 1;\nFROM: 1; assume(x != 0); x := x - 2; TO: 1;";
 const TOGGLE: &str = "START: 0; FROM: 0; x := 0; TO: 1;\nFROM: 1; x := 1 - x; TO: 1;\nFROM: 1; TO: 1;";
 
+#[test]
+fn the_common_bits_of_large_numbers_are_checked() {
+    let program = "unsigned long long word = -5; unsigned char in(void);
+        int main(void) { unsigned long long high = in(); word ^= high << 31; }";
+    for formula in ["AG word % 2 = 1", "EF word < 18446744073709551611"] {
+        let proof = Proof::of("p.c", program, &format!("ctlstar '{formula}' --conventions sv-comp"));
+        assert_eq!(proof.certificate["answer"]["verdict"], "holds");
+    }
+}
+
 /// A folder with a program, and the certificate of an answer about it.
 struct Proof {
     folder: TempDir,

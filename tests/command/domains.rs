@@ -28,6 +28,16 @@ fn at(run: &Run, location: &str) -> String {
     line.and_then(|line| line.split_once(": ")).unwrap_or_else(|| panic!("{}", run.transcript())).1.to_owned()
 }
 
+#[test]
+fn verification_refutes_nothing_by_a_guess_at_common_bits() {
+    for (ty, shift, status) in [("unsigned long", 60, 0), ("unsigned __int128", 120, 2)] {
+        let program =
+            format!("int main(void) {{ {ty} a = ({ty})15 << {shift}, b = ({ty})12 << {shift}, c = a & b; }}");
+        let run = crate::absint_on(program, "invariants input.t2 --format c --verify");
+        assert_eq!(run.status, status, "{}", run.transcript());
+    }
+}
+
 /// These record today's precision. That they are true is checked by `--verify`.
 #[test]
 fn what_each_domain_sees() {

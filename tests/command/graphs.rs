@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 
-use absint::report::drawing::{Arrow, Drawing, Node};
+use absint_report::drawing::{Arrow, Drawing, Node};
 
 use crate::{absint, files_in, root, run_in};
 

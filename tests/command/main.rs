@@ -8,14 +8,17 @@ mod c_meaning;
 mod c_syntax;
 mod certificates;
 mod counterexamples;
+mod destinations;
 mod domains;
 mod examples;
 mod graphs;
 mod harness;
 mod input;
 mod kinds;
+mod library;
 mod manual;
 mod models;
+mod names;
 mod reports;
 mod stopping;
 mod stored;
@@ -80,6 +83,11 @@ fn absint_on(program: impl AsRef<[u8]>, arguments: &str) -> Run {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("input.t2"), program).unwrap();
     run_in(folder.path(), arguments)
+}
+
+fn send(signal: &str, process: &std::process::Child) {
+    let script = format!("kill -{signal} {}", process.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }
 
 /// Writes past the harness, which hides what a test that passes prints.

@@ -131,3 +131,38 @@ fn an_experiment_sorts_and_marks_wrong_answers() {
     let (down, up) = (["z</script>", "a"], ["a", "z</script>"]);
     assert_eq!(found, json!([down, up, down, down, 1]));
 }
+
+#[test]
+fn a_report_says_what_its_result_depends_on() {
+    for (arguments, premises) in [
+        ("ctlstar programs/vending.kripke 'AF tea' --fairness '(true, tea)'", "fairness     (true, tea)"),
+        ("ctlstar programs/countdown.t2 'AF x = 0' --initial some", "asked of     some initial state"),
+        ("module programs/drinks.t2 'AG EF drink = 1'", "environment  choose"),
+        ("invariants programs/stride.t2 --delay 7", "--delay 7"),
+        ("compare programs/stride.t2 --narrowing 0", "--narrowing 0"),
+    ] {
+        let Some(found) = probed(&root(), arguments, "return texts('header')[0];") else { return };
+        assert!(found.as_str().unwrap().contains(premises), "{arguments}: {found}");
+    }
+}
+
+#[test]
+fn a_comparison_that_was_cut_short_says_so() {
+    let arguments = "compare programs/stride.t2 programs/gcd.t2 --domains interval,polyhedra --run-timeout 0";
+    let Some(found) = probed(&root(), arguments, "return [texts('h1')[0], texts('.caption')];") else {
+        return;
+    };
+    let caption = "incomplete: 0 of 2 files";
+    assert_eq!(found, json!(["Incomplete: 2 domains on 0 of 2 files", [caption, caption]]));
+}
+
+#[test]
+fn a_location_that_no_run_reaches_is_no_alarm() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = "START: s; FROM: s; x := 0; y := 0; TO: even;\nFROM: even; x := x + 1; y := y + 1; TO: even;\n\
+                   FROM: even; assume(x > y); TO: bad;\nFROM: bad; TO: bad;";
+    fs::write(folder.path().join("p.t2"), program).unwrap();
+    let probe = "return [texts('#regions td:first-child'), texts('.note').some((note) => note.startsWith('at bad'))];";
+    let Some(found) = probed(folder.path(), "ctlstar p.t2 'AG !at(bad)'", probe) else { return };
+    assert_eq!(found, json!([["even"], false]));
+}

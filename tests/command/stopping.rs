@@ -4,9 +4,9 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use absint::certificate::{Certificate, Verdict};
+use absint_certificate::{Certificate, Verdict};
 
-use crate::{absint, command, root, run_in};
+use crate::{absint, command, root, run_in, send};
 
 #[test]
 fn at_the_time_limit() {
@@ -24,10 +24,18 @@ fn at_the_memory_limit() {
 }
 
 #[test]
-fn on_ctrl_c() {
+fn on_a_signal() {
+    ["INT", "TERM", "HUP"].into_iter().for_each(interrupt_with);
+}
+
+fn interrupt_with(signal: &str) {
     let (folder, program) = (tempfile::tempdir().unwrap(), root().join("programs/collatz.t2"));
     fs::copy(program, folder.path().join("input.t2")).unwrap();
-    let mut child = command(folder.path(), "terminate input.t2 --json -v --certificate proof")
+    // The tests themselves may run under `nohup`.
+    let mut child = Command::new("env")
+        .args(["--default-signal", env!("CARGO_BIN_EXE_absint")])
+        .args("terminate input.t2 --json -v --certificate proof".split(' '))
+        .current_dir(&folder)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
@@ -35,9 +43,7 @@ fn on_ctrl_c() {
     // Once the second pass has begun, the first has left bounds to print.
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().contains("effort=1")));
-    assert!(
-        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
-    );
+    send(signal, &child);
     let output = child.wait_with_output().unwrap();
     let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), &answer["reason"]), (Some(2), &"interrupted".into()));
@@ -46,6 +52,32 @@ fn on_ctrl_c() {
     let proof = Certificate::parse(&fs::read_to_string(folder.path().join("proof")).unwrap()).unwrap();
     assert_eq!(proof.answer.verdict, Verdict::Unknown);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn not_on_a_hangup_under_nohup() {
+    let mut child = Command::new("nohup")
+        .args([
+            env!("CARGO_BIN_EXE_absint"),
+            "terminate",
+            "programs/collatz.t2",
+            "--json",
+            "-v",
+            "--timeout",
+            "1",
+        ])
+        .current_dir(root())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("effort=")));
+    send("HUP", &child);
+    drop(log);
+    let answer: serde_json::Value =
+        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(answer["reason"], "timeout");
 }
 
 #[test]

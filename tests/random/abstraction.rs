@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use absint::arith::{Var, budget};
-use absint::frontend::{Source, parse_condition};
-use absint::program::Modality;
-use absint::refine::{Abstraction, Observed, Options, Separation, abstraction, verify};
+use absint_arith::{Var, budget};
+use absint_frontend::{Source, parse_condition};
+use absint_program::Modality;
+use absint_refine::{Abstraction, Observed, Options, Separation, abstraction, verify};
 use itertools::Itertools;
 
 use crate::explicit::{State, successors};
@@ -19,7 +19,7 @@ fn compare(usual: Range<u64>, percent: usize, case: impl Fn(u64) -> Option<Case>
         let separation =
             [Separation::Conflict, Separation::IntegerProgram, Separation::Tree][seed as usize % 3];
         let options = Options { separation, thorough: seed.is_multiple_of(5) };
-        let general = absint::temporal::Options { everywhere: seed.is_multiple_of(7), ..Default::default() };
+        let general = absint_temporal::Options { everywhere: seed.is_multiple_of(7), ..Default::default() };
         let answer =
             budget::attempt(STEPS, || verify(&case.program, &case.question, &general, options)).unwrap();
         case.judge(&answer, false);

@@ -5,17 +5,16 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use absint::answer::{Answer, Initial, Precondition, Verdict};
-use absint::arith::Int;
-use absint::arith::budget::{self, Limits};
-use absint::certificate::Certificate;
-use absint::checker::{Error, check};
-use absint::frontend::{Source, parse_fixpoint_formula, parse_t2};
-use absint::logic::{Formula, Quantifier};
-use absint::program::Program;
-use absint::refine::Separation;
-use absint::temporal::Method;
-use absint::{Answered, Query};
+use absint::{Answered, Method, Query};
+use absint_answer::{Answer, Initial, Precondition, Verdict};
+use absint_arith::Int;
+use absint_arith::budget::{self, Limits};
+use absint_certificate::Certificate;
+use absint_checker::{Error, check};
+use absint_frontend::{Source, parse_fixpoint_formula, parse_t2};
+use absint_logic::{Formula, Quantifier};
+use absint_program::Program;
+use absint_refine::Separation;
 use itertools::{Itertools, iproduct};
 
 use crate::explicit::{Kripke, State, explore, successors};
@@ -36,17 +35,11 @@ enum Command {
     Safety,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Way {
-    Direct(Method),
-    Refined(Separation),
-}
-
 #[derive(Clone, Debug)]
 struct Trial {
     blocks: Vec<(usize, Vec<String>, usize)>,
     command: Command,
-    way: Way,
+    method: Method,
     /// The formula, or for `terminate` and `safety` one that means the same.
     formula: String,
     fairness: Vec<String>,
@@ -67,7 +60,7 @@ impl Trial {
             Ctlstar => generator.formula(1 + seed as usize / 8 % 4),
             Mu => fixpoints::formula(&mut generator, 4, 0, &["<> @", "[] @", "<> [] @", "EF @", "AG @"], &[]),
             // An environment that offers less can only remove paths, so this is decided by the closed program.
-            Module => fixpoints::formula(&mut generator, 3, 0, &["[] @", "AF @", "AG @"], &[]),
+            Module => fixpoints::formula(&mut generator, 3, 0, &["AX @", "AF @", "AG @"], &[]),
             Terminate => "AF terminated".to_owned(),
             Safety => "AG !at(2)".to_owned(),
         };
@@ -78,15 +71,15 @@ impl Trial {
         };
         let fairness = (0..pairs).map(|_| format!("({}, {})", generator.atom(), generator.atom())).collect();
         let (blocks, rng) = (generator.blocks(), &mut generator.rng);
-        let way = match (command, rng.u8(0..8)) {
-            (Ctlstar | Mu, 0 | 1) => Way::Refined([Conflict, IntegerProgram, Tree][rng.usize(..3)]),
-            (Ctlstar, 2 | 3) => Way::Direct(Prophecy),
-            (Ctlstar, 4) => Way::Direct(Tableau),
-            _ => Way::Direct(Auto),
+        let method = match (command, rng.u8(0..8)) {
+            (Ctlstar | Mu, 0 | 1) => Abstraction([Conflict, IntegerProgram, Tree][rng.usize(..3)]),
+            (Ctlstar, 2 | 3) => Prophecy,
+            (Ctlstar, 4) => Tableau,
+            _ => Auto,
         };
         let initial = if rng.u8(0..4) == 0 { Initial::Some } else { Initial::All };
         let (is_bounded, everywhere) = (rng.u8(0..3) == 0, !generator.past && rng.u8(0..4) == 0);
-        Trial { blocks, command, way, formula, fairness, is_bounded, initial, everywhere }
+        Trial { blocks, command, method, formula, fairness, is_bounded, initial, everywhere }
     }
 
     fn text(&self) -> String {
@@ -97,7 +90,7 @@ impl Trial {
     }
 
     /// `None` if the program lacks a name that the question uses.
-    fn query<'a>(&self, program: &'a Program) -> Option<Query<'a>> {
+    fn query(&self, program: &Program) -> Option<Query> {
         let mut query = match self.command {
             Command::Ctlstar => Query::ctlstar(program, &self.formula).ok()?,
             Command::Mu => Query::mu(program, &self.formula).ok()?,
@@ -109,19 +102,18 @@ impl Trial {
         if self.is_bounded {
             query = query.assume(ONLY_INPUTS).ok()?;
         }
-        (query.question.initial, query.options.everywhere) = (self.initial, self.everywhere);
-        Some(query)
+        Some(query.initial(self.initial).all_locations(self.everywhere).method(self.method))
     }
 
     /// The truth in each of `states`, unless too many are reachable.
     fn truths(&self, query: &Query, states: Vec<State>) -> Option<Vec<(State, bool)>> {
-        let (program, source) = (query.program, Source::new("formula", &self.formula));
+        let (program, source) = (&**query.subject(), Source::new("formula", &self.formula));
         let formula: Formula = parse_fixpoint_formula(&source, program).ok()?;
         let truths = match self.command {
             Command::Mu | Command::Module => {
                 Graph::of(program, states.clone(), |_, all| all)?.truth(&formula, &[], Quantifier::All)
             }
-            _ => Kripke::new(program, &query.question.fairness, states.clone())?.check(&formula)?,
+            _ => Kripke::new(program, &query.question().fairness, states.clone())?.check(&formula)?,
         };
         Some(states.into_iter().zip(truths).collect())
     }
@@ -129,7 +121,7 @@ impl Trial {
     /// Panics on a disagreement. Otherwise says whether the answer is exact, if there is one to compare.
     fn run(&self) -> Option<bool> {
         let program = &parse_t2(&Source::new("program", self.text())).unwrap();
-        let mut query = self.query(program)?;
+        let query = self.query(program)?;
         let initial = self.truths(&query, initial_states(program))?;
         let reachable = if self.everywhere {
             let states = explore(initial_states(program), 1500, |state| successors(program, state))?;
@@ -137,16 +129,7 @@ impl Trial {
         } else {
             Vec::new()
         };
-        let ask = || match self.way {
-            Way::Refined(separation) => {
-                query.refined(absint::refine::Options { separation, thorough: false })
-            }
-            Way::Direct(method) => {
-                query.options.method = method;
-                query.answer()
-            }
-        };
-        let answered = budget::attempt(STEPS, ask).unwrap();
+        let answered = budget::attempt(STEPS, || query.answer()).unwrap();
         let answer = &answered.answer;
         if answer.derivation.is_some() {
             judge_regions(&answer.initial, &initial, answer.exact);
@@ -224,7 +207,7 @@ fn check_evidence(answered: &Answered) {
     answered.view().certificate().write(&mut file).unwrap();
     let certificate = Certificate::parse(std::str::from_utf8(&file).unwrap()).unwrap();
     // Z3 need not decide products of variables, so it is not waited for.
-    match check(answered.query.program, &certificate, &Limits::after(Duration::from_secs(2)), None) {
+    match check(answered.query.subject(), &certificate, &Limits::after(Duration::from_secs(2)), None) {
         Ok(_) => {}
         Err(Error::Undecided(cause)) => println!("the checker could not decide {cause}"),
         Err(error) => panic!("{error}"),

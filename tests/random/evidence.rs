@@ -3,16 +3,16 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use absint::answer::{Answer, Initial, Question, Verdict};
-use absint::arith::Int;
-use absint::arith::budget::Limits;
-use absint::certificate::Certificate;
-use absint::checker::{Error, check};
-use absint::logic::{Direction, Formula};
-use absint::program::Location;
-use absint::report::AnswerView;
-use absint::temporal::Method;
-use absint::witness::{Action, Ending, Reason, State, Stretch, witness};
+use absint_answer::{Answer, Initial, Question, Verdict};
+use absint_arith::Int;
+use absint_arith::budget::Limits;
+use absint_certificate::Certificate;
+use absint_checker::{Error, check};
+use absint_logic::{Direction, Formula};
+use absint_program::Location;
+use absint_report::AnswerView;
+use absint_temporal::Method;
+use absint_witness::{Action, Ending, Reason, State, Stretch, witness};
 
 use crate::explicit::Kripke;
 use crate::generate::CHOICES;
@@ -56,7 +56,7 @@ impl Case {
         for reason in reasons {
             let (Reason::Fact(formula)
             | Reason::EveryPath(formula)
-            | Reason::Run(absint::witness::Run { formula, .. })) = reason;
+            | Reason::Run(absint_witness::Run { formula, .. })) = reason;
             assert_ne!(
                 self.truth(formula, state),
                 Some(false),

@@ -4,9 +4,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
-use absint::arith::Int;
-use absint::logic::{Atom, Binary, Fairness, Formula, Quantifier, Unary};
-use absint::program::{Location, Program};
+use absint_arith::Int;
+use absint_logic::{Atom, Binary, Fairness, Formula, Quantifier, Unary};
+use absint_program::{Location, Program};
 use petgraph::graphmap::DiGraphMap;
 
 use crate::generate::CHOICES;

@@ -1,11 +1,11 @@
 //! Random formulas of the modal and the reversible calculus, against plain fixpoint iteration.
 
-use absint::answer::Question;
-use absint::arith::Int;
-use absint::frontend::{Source, parse_condition, parse_fixpoint_formula, parse_t2};
-use absint::logic::{Atom, Binary, Direction, Extremum, Formula, Quantifier, Unary};
-use absint::program::Program;
-use absint::temporal::Method;
+use absint_answer::Question;
+use absint_arith::Int;
+use absint_frontend::{Source, parse_condition, parse_fixpoint_formula, parse_t2};
+use absint_logic::{Atom, Binary, Direction, Extremum, Formula, Quantifier, Unary};
+use absint_program::Program;
+use absint_temporal::Method;
 use itertools::iproduct;
 
 use crate::explicit::{State, explore, successors};
@@ -101,7 +101,7 @@ impl<'a> Graph<'a> {
             })
         };
         let (first, second) = (|at: usize| operands[0][at], |at: usize| operands[1][at]);
-        let test = |expr: &absint::arith::Expr, store: &[Int]| {
+        let test = |expr: &absint_arith::Expr, store: &[Int]| {
             !expr.evaluate(store, &mut || unreachable!()).is_zero()
         };
         match formula {
@@ -207,7 +207,7 @@ pub fn compare(
         case.truths = found;
         let answer = case.ask(&case.question, Method::Auto);
         case.judge(&answer, false);
-        let checked = absint::checker::check(
+        let checked = absint_checker::check(
             &case.program,
             &case.certificate(&case.question, &answer),
             &Default::default(),

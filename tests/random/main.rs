@@ -10,17 +10,18 @@ mod mutants;
 mod open;
 #[path = "../seeds.rs"]
 mod seeds;
+mod stopped;
 
 use std::ops::Range;
 
-use absint::answer::{Answer, Question, Verdict};
-use absint::arith::budget;
-use absint::arith::{Int, Point, Var};
-use absint::frontend::{Source, parse_condition, parse_fairness, parse_formula, parse_t2};
-use absint::logic::Formula;
-use absint::program::Program;
-use absint::report::AnswerView;
-use absint::temporal::{Method, Options, verify};
+use absint_answer::{Answer, Question, Verdict};
+use absint_arith::budget;
+use absint_arith::{Int, Point, Var};
+use absint_frontend::{Source, parse_condition, parse_fairness, parse_formula, parse_t2};
+use absint_logic::Formula;
+use absint_program::Program;
+use absint_report::AnswerView;
+use absint_temporal::{Method, Options, verify};
 use itertools::iproduct;
 
 use crate::explicit::{Kripke, State};

@@ -3,14 +3,14 @@
 //! Each change is made wherever its text occurs, so that the mutant agrees with itself and only an
 //! obligation can tell it from a proof. What it claims is judged by explicit-state search.
 
-use absint::arith::Int;
-use absint::arith::budget::Limits;
-use absint::certificate::{Certificate, Property, Verdict};
-use absint::checker::{Error, check};
-use absint::frontend::{Source, parse_condition, parse_formula, parse_t2};
-use absint::logic::{Atom, Formula};
-use absint::program::Program;
-use absint::temporal::Method;
+use absint_arith::Int;
+use absint_arith::budget::Limits;
+use absint_certificate::{Certificate, Property, Verdict};
+use absint_checker::{Error, check};
+use absint_frontend::{Source, parse_condition, parse_formula, parse_t2};
+use absint_logic::{Atom, Formula};
+use absint_program::Program;
+use absint_temporal::Method;
 use fastrand::Rng;
 use itertools::Itertools;
 

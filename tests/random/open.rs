@@ -2,9 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use absint::arith::Int;
-use absint::logic::Quantifier;
-use absint::temporal::Method;
+use absint_arith::Int;
+use absint_logic::Quantifier;
+use absint_temporal::Method;
 
 use crate::Case;
 use crate::explicit::State;
@@ -78,7 +78,7 @@ fn the_hostile_environment_refutes_the_formula() {
         let answer = case.ask(&case.question, Method::Auto);
         let offers = answer.environment?;
         let offered = |state: &State, all: Vec<State>| {
-            let results = |offer: &absint::answer::Offer| {
+            let results = |offer: &absint_answer::Offer| {
                 let edge = case.program.edge(offer.block);
                 let stores = crate::generate::CHOICES
                     .filter_map(|choice| edge.block.run(&state.1, &mut || Int::new(choice)));

@@ -1,7 +1,7 @@
 //! Abstract interpretation and temporal verification of integer programs.
 //!
-//! [`Query`] asks a temporal question, and [`analysis`] computes and compares invariants. The
-//! crates behind them are re-exported for everything else that the command does.
+//! [`Query`] asks a temporal question of a program or a finite model, and [`analysis`] computes and
+//! compares invariants. The command `absint` uses nothing but what is here.
 //!
 //! ```
 //! use absint::frontend::{Source, parse_t2};
@@ -14,29 +14,77 @@
 //! ```
 
 pub mod analysis;
-pub mod evidence;
+pub mod drawings;
 mod query;
-pub mod subformulas;
-mod undefined;
 
 use std::path::Path;
 
-pub use absint_answer as answer;
-pub use absint_arith as arith;
-pub use absint_certificate as certificate;
-pub use absint_checker as checker;
 pub use absint_domains as domains;
 pub use absint_fixpoint as fixpoint;
-pub use absint_frontend as frontend;
-pub use absint_games as games;
-pub use absint_logic as logic;
-pub use absint_program as program;
-pub use absint_refine as refine;
-pub use absint_report as report;
-pub use absint_temporal as temporal;
-pub use absint_witness as witness;
-pub use query::{Answered, Query};
-pub use undefined::UndefinedBehaviour;
+pub use query::{Answered, AnsweredModel, IntoSubject, Method, Query, Subject, UndefinedBehaviour};
+
+/// Verdicts, preconditions, and the runs that explain them.
+pub mod answer {
+    pub use absint_answer::{
+        Answer, Example, Initial, ModelAnswer, Precondition, Question, Reason, Vacuity, Verdict, Warning,
+    };
+    pub use absint_witness::{Missing, Witness};
+}
+
+/// Integers, expressions and sets of stores.
+pub mod arith {
+    pub use absint_arith::{
+        Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Point, Relation, Set, Var, Window,
+    };
+}
+
+/// Certificates, and their checker.
+pub mod checker {
+    pub use absint_certificate::{Certificate, Unreadable};
+    pub use absint_checker::{Accepted, Error, Tally, check, dialect_of};
+}
+
+/// Relations between finite models, and questions about formulas by themselves.
+pub mod finite {
+    pub use absint_answer::{Comparison, Preorder};
+    pub use absint_games::{Outlook, alternation_depth, lost_precision, minimise, relate, satisfy};
+}
+
+/// The readers of programs, models, formulas and manifests.
+pub mod frontend {
+    pub use absint_frontend::{
+        Error, Format, Source, manifest, parse_condition, parse_formula_alone, parse_kripke, parse_t2,
+        parse_variable, preprocessed,
+    };
+}
+
+/// When to give up.
+pub mod limits {
+    pub use absint_arith::budget::{Limits, MemoryLimit, Stop, attempt, run};
+}
+
+/// Programs and finite models, and how to build them.
+pub mod program {
+    pub use absint_program::{
+        Block, BlockId, Builder, Command, Conventions, DataModel, Dialect, Edge, Location, Modality, Model,
+        ModelBuilder, Program, State, Truth, Undefined,
+    };
+}
+
+/// The partial model of a program, and the options of abstraction refinement.
+pub mod refine {
+    pub use absint_refine::{Abstraction, MAX_STATES, Observed, Options, Separation, abstraction};
+}
+
+/// Results as text, JSON and HTML.
+pub mod report {
+    pub use absint_report::html::{Input, comparison_page, experiment_page, invariants_page, model_page};
+    pub use absint_report::{
+        AnswerView, CheckView, ContrastView, FormulaView, Harness, MinimisationView, ModelView, Reading,
+        RelationView, WitnessView, abstraction_json, comparison, experiment, invariants, reason_word,
+        warning,
+    };
+}
 
 /// Reads the program in a file, in the format that its extension names, or else as T2.
 pub fn read_program(path: &Path) -> Result<program::Program, frontend::Error> {

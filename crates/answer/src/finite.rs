@@ -3,7 +3,7 @@
 use absint_logic::Formula;
 use absint_program::{Model, State, Truth, Valuation};
 
-use crate::{Verdict, Warning};
+use crate::{Vacuity, Verdict};
 
 #[derive(Clone, Debug)]
 pub struct ModelAnswer {
@@ -26,7 +26,7 @@ pub struct ModelAnswer {
     pub violating: Option<Model>,
     /// An environment in which a module does not satisfy the formula.
     pub environment: Option<Environment>,
-    pub warnings: Vec<Warning>,
+    pub warnings: Vec<Vacuity>,
 }
 
 impl From<Verdict> for ModelAnswer {

@@ -23,4 +23,4 @@ pub use game::{Argument, Play, Player, Round};
 pub use question::{Initial, Kind, Question};
 pub use refinement::{Finding, Refinement};
 pub use step::{Marks, Origin, Step};
-pub use verdict::{Answer, Example, Offer, Precondition, Reason, Verdict, Warning};
+pub use verdict::{Answer, Example, Offer, Precondition, Reason, Vacuity, Verdict, Warning};

@@ -1,9 +1,16 @@
 //! What can be asked of a program.
 
-use absint_arith::{Comparison, Expr, Operator};
+use std::collections::BTreeSet;
+
+use absint_arith::{Comparison, Expr, Operator, Var};
 use absint_logic::{Atom, Closure, Fairness, Formula, Id, Module, Quantifier, Unary};
-use absint_program::{Block, Command, Location, Model, Program};
+use absint_program::{Block, Command, Location, Model, Program, VarSet};
 use itertools::Itertools;
+
+use crate::Warning;
+
+/// More would bury the answer.
+const MOST_MISSPELLINGS: usize = 5;
 
 /// A property of a program's initial states.
 #[derive(Clone, Debug)]
@@ -81,6 +88,27 @@ impl Question {
             environment: model.environment().ones().filter(|_| is_open).map(Location::new).collect(),
             ..*self
         }
+    }
+
+    /// What looks wrong with the names of `program`, given those that the question uses.
+    pub fn warnings_about_names(&self, program: &Program) -> Vec<Warning> {
+        let fairness = self.fairness.iter().flat_map(|pair| [&pair.request, &pair.grant]);
+        let mut pending = [&self.formula].into_iter().chain(&self.assumptions).chain(fairness).collect_vec();
+        let (mut observed, mut named) = (VarSet::default(), BTreeSet::new());
+        while let Some(formula) = pending.pop() {
+            match formula {
+                // A primed variable is numbered after all the others.
+                Formula::Atom(Atom::Test(test) | Atom::Step(_, test)) => test.for_each_var(&mut |var| {
+                    observed.insert(Var::new(var.index() % program.variables().len()))
+                }),
+                Formula::Atom(Atom::At(name)) => named.extend(program.location(name)),
+                _ => pending.extend(formula.operands()),
+            }
+        }
+        let like_constants = ["true", "false"].into_iter().filter_map(|name| program.variable(name));
+        let misspelt = program.misspellings(|location| named.contains(&location), &observed);
+        let misspelt = misspelt.into_iter().take(MOST_MISSPELLINGS).map(Warning::Misspelt);
+        like_constants.map(Warning::VariableNamedLikeConstant).chain(misspelt).collect()
     }
 
     /// Whether it asks a CTL* formula of a program that has no environment.

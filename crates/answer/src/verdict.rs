@@ -3,7 +3,7 @@
 use absint_arith::budget::Stop;
 use absint_arith::{Int, Set, Var};
 use absint_logic::Formula;
-use absint_program::{BlockId, Location};
+use absint_program::{BlockId, Location, Misspelling};
 
 use crate::Derivation;
 
@@ -94,12 +94,19 @@ pub struct Offer {
     pub leading_to: Set,
 }
 
-/// A reason why the verdict may not mean what it seems to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Warning {
+/// Why the verdict says nothing of the runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vacuity {
     NoInitialState,
     /// From some initial state no path is fair, so there `A` is true and `E` is false.
     NoFairPath,
+}
+
+/// A reason why the verdict may not mean what it seems to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Warning {
+    Vacuous(Vacuity),
     /// The program has a variable called `true` or `false`.
     VariableNamedLikeConstant(Var),
+    Misspelt(Misspelling),
 }

@@ -5,6 +5,9 @@ use std::rc::Rc;
 use absint_arith::{Int, Linear, Operator, Var, budget};
 use rustc_hash::FxHashMap;
 
+/// The variables above it serve only to rename those that a quantifier binds.
+pub(crate) const LAST_FRESH: Var = Var(u32::MAX - (1 << 24));
+
 /// Values in terms of other variables. A variable that is missing stands for itself.
 pub(crate) type Store = FxHashMap<Var, Linear>;
 
@@ -104,6 +107,13 @@ impl Condition {
         matches!(self, Truth(false))
     }
 
+    /// If it says that a variable is a number, the two.
+    pub fn as_fixed_value(&self) -> Option<(Var, Int)> {
+        let Atom(expr, Test::Zero) = self else { return None };
+        let [(var, a)] = expr.terms() else { return None };
+        a.is_unit().then(|| (*var, -(a * expr.constant())))
+    }
+
     pub fn not(&self) -> Condition {
         let below = |expr: &Linear| non_negative((-expr).plus(-1));
         match self {
@@ -121,7 +131,11 @@ impl Condition {
         }
     }
 
-    /// The condition, said of `store`. No variable of the store or of its values may be bound here.
+    /// The condition, said of `store`.
+    ///
+    /// # Soundness
+    /// A quantifier must not capture a variable of the store's values, nor have its own replaced. One
+    /// that would is given other variables first, above all that are in sight and all that are fresh.
     pub fn at(&self, store: &Store) -> Condition {
         if store.is_empty() {
             return self.clone();
@@ -136,7 +150,34 @@ impl Condition {
             }
             And(operands) => all(operands.iter().map(|operand| operand.at(store))),
             Or(operands) => any(operands.iter().map(|operand| operand.at(store))),
-            Exists(truth, vars, body) => Exists(*truth, vars.clone(), body.at(store).into()),
+            Exists(truth, vars, body) => {
+                budget::spend(store.len() / 8);
+                let in_store = || store.iter().flat_map(|(&var, value)| value.vars().chain([var]));
+                if !in_store().any(|var| vars.contains(&var)) {
+                    return Exists(*truth, vars.clone(), body.at(store).into());
+                }
+                let highest =
+                    in_store().map(|var| var.0).fold(self.highest_variable().max(LAST_FRESH.0), u32::max);
+                let renamed: Rc<[Var]> = (highest + 1..).map(Var).take(vars.len()).collect();
+                let mut inner = store.clone();
+                inner.extend(vars.iter().zip(&*renamed).map(|(&old, &new)| (old, new.into())));
+                Exists(*truth, renamed, body.at(&inner).into())
+            }
+        }
+    }
+
+    /// The greatest number of a variable, free or bound.
+    fn highest_variable(&self) -> u32 {
+        budget::spend(1);
+        let highest = |vars: &mut dyn Iterator<Item = Var>| vars.map(|var| var.0).max().unwrap_or(0);
+        match self {
+            Truth(_) => 0,
+            Atom(expr, _) => highest(&mut expr.vars()),
+            Operation(_, terms) => highest(&mut terms.iter().flat_map(Linear::vars)),
+            And(operands) | Or(operands) => {
+                operands.iter().map(Condition::highest_variable).fold(0, u32::max)
+            }
+            Exists(_, vars, body) => highest(&mut vars.iter().copied()).max(body.highest_variable()),
         }
     }
 

@@ -22,7 +22,7 @@ mod verdict;
 use absint_answer::{Initial, Question};
 use absint_arith::budget::{self, Limits};
 use absint_certificate::{Certificate, Property};
-use absint_frontend::{Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula};
+use absint_frontend::{Source, parse_condition, parse_fairness, parse_formula, parse_printed_formula};
 use absint_program::{Conventions, DataModel, Dialect, Location, Program};
 
 use crate::layers::Checker;
@@ -120,7 +120,7 @@ fn question(program: &Program, written: &absint_certificate::Question) -> Result
                 written.environment.iter().map(|name| location(program, name)).collect::<Result<_, _>>()?;
             Question {
                 environment,
-                ..parse_fixpoint_formula(&source(formula), program).map_err(unreadable)?.into()
+                ..parse_printed_formula(&source(formula), program).map_err(unreadable)?.into()
             }
         }
         Property::Termination => Question::termination(),

@@ -58,7 +58,9 @@ impl<'a> Checker<'a> {
             _ => false,
         };
         let text = self.closure.formula(formula).text(self.program.variables());
-        ensure(text == claim.text && product.states.first().is_some_and(starts_right), || {
+        // Which names are quoted may differ between releases.
+        let is_alike = text.replace('"', "") == claim.text.replace('"', "");
+        ensure(is_alike && product.states.first().is_some_and(starts_right), || {
             format!("the claim about {} is about subformula {} of the question", claim.text, claim.formula)
         })?;
         let mut proved = Vec::new();

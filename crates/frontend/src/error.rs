@@ -23,8 +23,16 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn plain(message: String) -> Error {
+    /// An error that belongs to no place in a text.
+    pub fn plain(message: impl Into<String>) -> Error {
+        let message = message.into();
         Error { rendered: format!("error: {message}"), message }
+    }
+
+    /// The error that displays as `rendered`.
+    pub(crate) fn already_rendered(rendered: &str) -> Error {
+        let headline = rendered.lines().next().unwrap_or_default();
+        Error { message: headline.trim_start_matches("error: ").to_owned(), rendered: rendered.to_owned() }
     }
 
     /// What is wrong, in one line.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use absint_program::{Dialect, Program};
 
+use crate::marks::with_marks;
 use crate::{Error, Source, c, its, parse_kripke, parse_t2};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,8 +51,8 @@ impl Format {
     pub fn parse_in(self, dialect: &Dialect, source: &Source) -> Result<Program, Error> {
         let program = match self {
             Format::T2 => return parse_t2(source),
-            Format::C => return c::parse(source, dialect),
-            Format::PreprocessedC => return c::parse_preprocessed(source, dialect),
+            Format::C => Ok(c::parse(source, dialect)?),
+            Format::PreprocessedC => Ok(c::parse_preprocessed(source, dialect)?),
             Format::Kripke => {
                 let refusal = || {
                     Error::plain(format!(
@@ -61,11 +62,11 @@ impl Format {
                 };
                 return parse_kripke(source)?.as_program().ok_or_else(refusal);
             }
-            Format::Ari => its::ari::read(&source.text),
-            Format::Smt2 => its::pushdown::read(&source.text),
+            Format::Ari => its::ari::read(source),
+            Format::Smt2 => its::pushdown::read(source),
             Format::Koat => its::koat::read(&source.text),
         };
-        program.map_err(|mistake| mistake.in_source(source))
+        Ok(with_marks(source, program.map_err(|mistake| mistake.in_source(source))?))
     }
 }
 

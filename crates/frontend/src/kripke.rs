@@ -50,7 +50,9 @@ pub fn parse_kripke(source: &Source) -> Result<Model, Error> {
         last_named_in: Vec::new(),
         has_initial: false,
     };
-    reader.read().map_err(|mistake| mistake.in_source(source))
+    let names = Token::lexer(&source.text).spanned().filter(|(token, _)| *token == Ok(Token::Name));
+    let model = source.tell_apart(names.map(|(_, span)| span)).and_then(|()| reader.read());
+    model.map_err(|mistake| mistake.in_source(source))
 }
 
 struct Reader<'a> {

@@ -8,9 +8,21 @@ use crate::{Error, Source};
 
 const MARK: &str = "@environment";
 
+/// The program with the marks of its text. A mistake in one matters only to a question about the
+/// environment, so it is kept until then.
+pub(crate) fn with_marks(source: &Source, program: Program) -> Program {
+    let marked = read_marks(source, &program).map_err(|error| error.to_string());
+    program.with_marked_environment(marked)
+}
+
+/// The locations that the text of `program` gives to the environment.
+pub fn marked_environment(program: &Program) -> Result<Vec<Location>, Error> {
+    program.marked_environment().map(<[_]>::to_vec).map_err(Error::already_rendered)
+}
+
 /// The places named by each `@environment A, B` in the text of `program`, up to the end of the line
 /// or of the comment. In C, a mark without names means the statements of its own line.
-pub fn marked_environment(source: &Source, program: &Program) -> Result<Vec<Location>, Error> {
+fn read_marks(source: &Source, program: &Program) -> Result<Vec<Location>, Error> {
     let text = &source.text;
     let (mut locations, mut lines) = (Vec::new(), LineCounter::new(text));
     for (at, _) in text.match_indices(MARK) {

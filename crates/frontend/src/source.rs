@@ -1,5 +1,6 @@
 //! Text to be read, with the name that messages call it by.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use absint_arith::budget;
 use logos::Logos;
+use rustc_hash::FxHashMap;
 
 use crate::Error;
 use crate::error::Mistake;
@@ -31,7 +33,7 @@ impl Source {
     }
 
     /// Reads a file as UTF-8, or as its byte-order mark says. Bytes that are not valid become
-    /// U+FFFD, which is harmless in a comment and an error anywhere else. Every line ends in `\n`.
+    /// U+FFFD. Every line ends in `\n`.
     pub fn read(path: &Path) -> Result<Source, Error> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
@@ -59,6 +61,27 @@ impl Source {
     /// The text, with the bytes that the file has where it is not valid.
     pub(crate) fn bytes(&self) -> &[u8] {
         self.undecoded.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    /// Refuses two `names`, which are spans of the text, that differ only in bytes that are not valid.
+    /// They would be taken for one.
+    pub(crate) fn tell_apart(&self, names: impl Iterator<Item = Range<usize>>) -> Result<(), Mistake> {
+        let Some(bytes) = &self.undecoded else { return Ok(()) };
+        // Both this and the decoder put one U+FFFD for each longest run that begins a character.
+        let (mut lost, mut offset) = (BTreeMap::new(), 0);
+        for chunk in bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).utf8_chunks() {
+            lost.insert(offset + chunk.valid().len(), chunk.invalid());
+            offset += chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8();
+        }
+        let mut spellings = FxHashMap::default();
+        for span in names.filter(|span| self.text[span.clone()].contains(char::REPLACEMENT_CHARACTER)) {
+            let spelling: Vec<&[u8]> = lost.range(span.clone()).map(|(_, &bytes)| bytes).collect();
+            if *spellings.entry(&self.text[span.clone()]).or_insert_with(|| spelling.clone()) != spelling {
+                let message = "this name differs from an earlier one only in bytes that are not UTF-8";
+                return Err(Mistake::new(span, message).help("save the file as UTF-8"));
+            }
+        }
+        Ok(())
     }
 
     /// An error that shows the bytes `span` of the text.

@@ -1,7 +1,8 @@
 //! The spellings of formulas.
 
 use absint_frontend::{
-    Error, Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula, parse_t2,
+    Error, Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula,
+    parse_module_formula, parse_t2,
 };
 use absint_program::Program;
 
@@ -97,7 +98,7 @@ fn echo_fixpoints(text: &str) -> Result<String, Error> {
 fn fixpoints_reach_as_far_right_as_they_can() {
     let cases = [
         ("true && mu Z.x > 0 || <>[]Z", "true && (mu Z. x > 0 || <> [] Z)"),
-        ("(ν Z. □ Z) && ◇ μW. <~> W", "(nu Z. [] Z) && <> (mu W. <~> W)"),
+        ("(ν Z. □ Z) && ◇ μW. <~> W", "(nu Z. [] Z) && EX(mu W. <~> W)"),
         ("nu X. x > 0 && X X X", "A(nu X. x > 0 && XX X)"),
         ("E ~(x > 0 U X x' = y)", "E(x > 0 S (Y ~(x' == y)))"),
         ("mu Z. !(Z -> x > 0)", "mu Z. !(Z -> x > 0)"),
@@ -108,6 +109,30 @@ fn fixpoints_reach_as_far_right_as_they_can() {
         assert_eq!(echo_fixpoints(&echoed).unwrap(), echoed);
     }
     assert!(echo("mu Z. <> Z").unwrap_err().to_string().contains("absint mu"));
+}
+
+#[test]
+fn boxes_are_spins_in_a_path_formula_and_modalities_elsewhere() {
+    let as_module = |text: &str| parse_module_formula(&Source::new("formula", text), &program()).map(drop);
+    for (text, expected) in [
+        ("[]<>(x = 0)", "AGF x == 0"),
+        ("□(x = 0 -> ◇ y = 0)", "AG(x == 0 -> F y == 0)"),
+        ("E(x = 0 V y = 0)", "E(x == 0 R y == 0)"),
+        ("AG <> x = 0", "AGF x == 0"),
+    ] {
+        assert_eq!(echo(text).unwrap(), expected);
+    }
+    for (text, expected, is_clear) in [
+        ("∀□ ¬(x = 0)", "AG !(x == 0)", true),
+        ("E([]<> x = 0 && <> y = 0)", "E(GF x == 0 && F y == 0)", true),
+        ("A[](x = 0 -> nu Z. <> Z)", "AG(x == 0 -> (nu Z. <> Z))", true),
+        ("nu Z. E(x = 0 U <> Z)", "nu Z. E(x == 0 U <> Z)", true),
+        ("[]<> x = 0", "AXEX x == 0", false),
+        ("AG <> x = 0", "AGEX x == 0", false),
+    ] {
+        assert_eq!(echo_fixpoints(text).unwrap(), expected);
+        assert_eq!(as_module(text).is_ok(), is_clear, "{text}");
+    }
 }
 
 #[test]

@@ -130,6 +130,23 @@ fn every_state_at_the_entry_is_initial() {
 }
 
 #[test]
+fn a_quoted_symbol_is_no_numeral() {
+    let rule = "(f x |2|) (g |1| |2|) :guard (and (= |1| (+ x 1)) (< |2| 2))";
+    check(Format::Ari, &ari(rule), |x, y, a, b| y < 2 && (a, b) == (x + 1, y));
+}
+
+#[test]
+fn other_spellings_of_smt_lib_are_read() {
+    let relation =
+        "(and (! ((_ divisible 2) x^0) :named even) (= x1 (next_value x^0)) (= y1 (as two Int)) known)";
+    let text = pushdown("(! (< 0 1) :weight 3 :named known)", relation)
+        .replace("(declare-const g Loc)", "(declare-fun g () Loc) (define-const two Int 2)")
+        .replace("(assert (distinct f g))", "(assert (! (distinct f g) :named apart))")
+        + "(define-fun next_value ((n Int)) Int (- n 1)) (check-sat) (get-model)";
+    check(Format::Smt2, &text, |x, _, a, b| x % 2 == 0 && (a, b) == (x - 1, 2));
+}
+
+#[test]
 fn a_long_conjunction_is_not_deep() {
     let guard = format!("{}true{}", "(and ".repeat(5000), " (> x 0))".repeat(5000));
     assert!(read(Format::Ari, &ari(&format!("(f x y) (g x y) :guard {guard}"))).is_ok());
@@ -138,7 +155,7 @@ fn a_long_conjunction_is_not_deep() {
 #[test]
 fn what_cannot_be_modelled_is_refused_by_name() {
     let deep = format!("(f x y) (g x {}y{})", "(- ".repeat(100_000), ")".repeat(100_000));
-    let procedure = pushdown("true", "true") + "(define-fun call_main_p () Bool true)";
+    let procedure = pushdown("true", "true") + "(define-fun call_main_p ((pc Loc)) Bool true)";
     let cases = [
         (Format::Koat, koat("f(x) -> Com_2(g(x), g(x))"), "line 3: a rule with several successors (`Com_2`)"),
         (Format::Koat, koat("f(x) -> g(g(x))"), "a function symbol inside a term"),

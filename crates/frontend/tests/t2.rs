@@ -41,10 +41,7 @@ fn hints_and_comments_may_stand_anywhere() {
 fn a_mark_is_a_whole_word_and_ends_with_its_comment() {
     let text = "/* @environment b */ START: a; FROM: a; TO: b; // me@environmental.example";
     let program = read(text);
-    assert_eq!(
-        marked_environment(&Source::new("input.t2", text), &program).unwrap(),
-        [program.location("b").unwrap()]
-    );
+    assert_eq!(marked_environment(&program).unwrap(), [program.location("b").unwrap()]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Answering a question about a finite model compositionally, in three values.
 
-use absint_answer::{Initial, Kind, ModelAnswer, Question, Reason, Verdict, Warning};
+use absint_answer::{Initial, Kind, ModelAnswer, Question, Reason, Vacuity, Verdict};
 use absint_arith::budget::Limits;
 use absint_logic::{Atom, Fairness, Formula, Quantifier, Unary};
 use absint_program::{Model, State, Truth, Valuation};
@@ -123,12 +123,12 @@ impl<'a> Task<'a> {
         answer.verdict = self.verdict(&answer.initial);
         answer.everywhere = options.everywhere.then(|| checker.everywhere(written.root));
         if self.initial.is_empty() {
-            answer.warnings.push(Warning::NoInitialState);
+            answer.warnings.push(Vacuity::NoInitialState);
         }
         if !self.fairness.is_empty()
             && checker.initial_values(written.has_path).iter().any(|own| own.1 == Truth::False)
         {
-            answer.warnings.push(Warning::NoFairPath);
+            answer.warnings.push(Vacuity::NoFairPath);
         }
         let value = match answer.verdict {
             Verdict::Holds => Truth::True,

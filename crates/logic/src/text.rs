@@ -64,7 +64,7 @@ impl Formula {
             Formula::Atom(Atom::Initial) => (Binding::Prefix, "initial".to_owned()),
             Formula::Atom(Atom::Terminated) => (Binding::Prefix, "terminated".to_owned()),
             Formula::Atom(Atom::At(location)) => {
-                (Binding::Prefix, format!("at({})", quoted_if_needed(location.clone())))
+                (Binding::Prefix, format!("at({})", location_spelling(location)))
             }
             Formula::Atom(Atom::Test(Expr::Var(var))) => (Binding::Prefix, names[var.index()].clone()),
             Formula::Atom(Atom::Test(expr)) => (Binding::Prefix, quoted_if_needed(Infix(names).expr(expr))),
@@ -95,6 +95,18 @@ impl Formula {
             }
         };
         if binding < needed { format!("({text})") } else { text }
+    }
+}
+
+/// The name of a location, in quotes unless it reads as one word, or as the number that it is.
+fn location_spelling(name: &str) -> String {
+    let is_number = name.bytes().all(|byte| byte.is_ascii_digit()) && !name.starts_with('0');
+    let is_word = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter));
+    if name == "0" || is_word || (is_number && !name.is_empty()) {
+        name.to_owned()
+    } else {
+        format!("\"{name}\"")
     }
 }
 

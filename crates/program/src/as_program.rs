@@ -35,6 +35,7 @@ impl Model {
                 locations[to as usize],
             );
         }
-        Some(builder.finish(start))
+        let environment = self.environment().ones().map(|state| locations[state]).collect();
+        Some(builder.finish(start).with_marked_environment(Ok(environment)))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 /// How a C file is read. The default is as GCC compiles it for x86-64 Linux.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Dialect {
     pub conventions: Conventions,
     pub data_model: DataModel,
@@ -16,7 +16,7 @@ pub struct Dialect {
     pub includes: Vec<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Conventions {
     /// Machine integers. Undefined behaviour refutes every property, and other files and devices
     /// may change what they can reach.
@@ -36,7 +36,7 @@ pub enum Conventions {
 }
 
 /// The sizes of `int`, `long` and pointers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum DataModel {
     #[default]
     Lp64,

@@ -28,6 +28,7 @@ pub struct Program {
     errors: Vec<Location>,
     undefined: BTreeMap<Location, Undefined>,
     approximations: BTreeMap<BlockId, Approximation>,
+    marked_environment: Result<Vec<Location>, String>,
     source_map: Option<SourceMap>,
 }
 
@@ -216,6 +217,15 @@ impl Program {
         Program { approximations, ..self }
     }
 
+    pub fn with_marked_environment(self, marked_environment: Result<Vec<Location>, String>) -> Program {
+        Program { marked_environment, ..self }
+    }
+
+    /// The locations at which the source says that an environment chooses, or what is wrong with its marks.
+    pub fn marked_environment(&self) -> Result<&[Location], &str> {
+        self.marked_environment.as_deref().map_err(String::as_str)
+    }
+
     pub fn with_source_map(self, map: SourceMap) -> Program {
         Program { source_map: Some(map), ..self }
     }
@@ -223,6 +233,11 @@ impl Program {
     /// If the program was written as statements rather than as a graph.
     pub fn source_map(&self) -> Option<&SourceMap> {
         self.source_map.as_ref()
+    }
+
+    /// The files that the source includes.
+    pub fn headers(&self) -> &[std::path::PathBuf] {
+        self.source_map.as_ref().map_or(&[], |map| &map.headers)
     }
 
     /// The locations that `at(name)` means: those of a label or a line, or the one of that name.
@@ -362,6 +377,7 @@ impl Builder {
             errors: Vec::new(),
             undefined: BTreeMap::new(),
             approximations: BTreeMap::new(),
+            marked_environment: Ok(Vec::new()),
             source_map: None,
         }
     }

@@ -8,6 +8,7 @@ mod graph;
 mod kripke;
 mod liveness;
 mod lower;
+mod misspelling;
 mod model;
 mod opaque;
 mod outside;
@@ -21,6 +22,7 @@ pub use graph::{Approximation, Block, BlockId, Builder, Command, Edge, Location,
 pub use kripke::spelled_in_formulas;
 pub use liveness::{VarSet, live_variables, solve_liveness};
 pub use lower::{comparison, where_possibly_true};
+pub use misspelling::Misspelling;
 pub use model::{Modality, Model, ModelBuilder, State, TERMINATED, Truth, Valuation};
 pub use opaque::Opaque;
 pub use outside::{Destination, ExternalFunction, ExternalVariable, Input, InputOrigin, Outside, Role};

@@ -2,18 +2,18 @@
 
 use std::fmt::{self, Display};
 
-use absint_answer::{Answer, Example, Kind, Precondition, Question, Reason, Verdict, Warning};
+use absint_answer::{Answer, Example, Kind, Precondition, Question, Reason, Vacuity, Verdict, Warning};
 use absint_arith::budget::Stop;
-use absint_arith::{Set, SmtLib};
+use absint_arith::{Set, SmtLib, Var};
 use absint_logic::{Atom, Formula};
-use absint_program::{Location, Program, VarSet, live_variables};
+use absint_program::{Location, Misspelling, Program, VarSet, live_variables};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::condition;
 use crate::environment::instructions;
 use crate::explain::Explanation;
-use crate::text::{assignment, row};
+use crate::text::{assignment, printable, row};
 
 const CASES_SHOWN: usize = 12;
 const CAUSES_SHOWN: usize = 3;
@@ -261,18 +261,30 @@ pub(crate) fn reason_text(reason: Reason) -> &'static str {
 }
 
 pub fn warning(warning: &Warning, program: &Program) -> String {
-    warning_about(warning, program.variables())
+    let (variable, location) = (|var: Var| &program.variables()[var.index()], |at| program.location_name(at));
+    let slip = |complaint: String, close_to: &str| printable(&format!("{complaint}; is `{close_to}` meant?"));
+    match *warning {
+        Warning::Vacuous(vacuity) => vacuity_text(vacuity).to_owned(),
+        Warning::VariableNamedLikeConstant(var) => {
+            format!("`{}` is an ordinary variable in this program, not a constant", variable(var))
+        }
+        Warning::Misspelt(Misspelling::DeadEnd { written, close_to }) => {
+            slip(format!("no block leaves `{}`, so runs end there", location(written)), location(close_to))
+        }
+        Warning::Misspelt(Misspelling::NeverEntered { written, close_to }) => {
+            slip(format!("no block enters `{}`", location(written)), location(close_to))
+        }
+        Warning::Misspelt(Misspelling::NeverRead { written, close_to }) => {
+            slip(format!("`{}` is never read", variable(written)), variable(close_to))
+        }
+    }
 }
 
-pub(crate) fn warning_about(warning: &Warning, names: &[String]) -> String {
-    match warning {
-        Warning::NoInitialState => "there is no initial state, so the verdict is vacuous".to_owned(),
-        Warning::NoFairPath => {
+pub(crate) fn vacuity_text(vacuity: Vacuity) -> &'static str {
+    match vacuity {
+        Vacuity::NoInitialState => "there is no initial state, so the verdict is vacuous",
+        Vacuity::NoFairPath => {
             "some initial state has no fair path; there A is true and E is false, whatever follows them"
-                .to_owned()
-        }
-        Warning::VariableNamedLikeConstant(var) => {
-            format!("`{}` is an ordinary variable in this program, not a constant", names[var.index()])
         }
     }
 }

@@ -86,6 +86,14 @@ impl FromIterator<Precision> for Tally {
     }
 }
 
+impl FileResult {
+    pub(crate) fn is_complete(&self) -> bool {
+        let is_decided =
+            |tally: &Option<Tally>| tally.is_some_and(|tally| tally.count(Precision::Undecided) == 0);
+        self.outcome.as_ref().is_ok_and(|file| file.tallies.iter().all(is_decided))
+    }
+}
+
 impl Run {
     pub(crate) fn status(&self) -> &'static str {
         self.stopped.map_or(if self.was_coarsened { "coarsened" } else { "done" }, stop_word)
@@ -139,11 +147,7 @@ impl Comparison {
 
     /// Whether everything was read, finished and decided.
     pub fn is_complete(&self) -> bool {
-        let is_decided =
-            |tally: &Option<Tally>| tally.is_some_and(|tally| tally.count(Precision::Undecided) == 0);
-        self.files
-            .iter()
-            .all(|file| file.outcome.as_ref().is_ok_and(|file| file.tallies.iter().all(is_decided)))
+        self.files.iter().all(FileResult::is_complete)
     }
 
     pub fn json(&self) -> Value {

@@ -8,7 +8,7 @@ use absint_program::{Model, State, Truth};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::answer::{question_text, reason_text, reason_word, verdict_word, warning_about};
+use crate::answer::{question_text, reason_text, reason_word, vacuity_text, verdict_word};
 use crate::text::row;
 
 /// Longer lists and larger models are cut short in the text, unless it is to be full.
@@ -160,7 +160,7 @@ impl ModelView<'_> {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        self.answer.warnings.iter().map(|own| warning_about(own, self.model.propositions())).collect()
+        self.answer.warnings.iter().map(|&vacuity| vacuity_text(vacuity).to_owned()).collect()
     }
 
     /// A condition for `--assume` that names the initial states in which the formula is proved.

@@ -3,7 +3,7 @@
 use absint_arith::Var;
 use itertools::Itertools;
 use z3::ast::Int;
-use z3::{Optimize, Params, SatResult};
+use z3::{Optimize, SatResult};
 
 use crate::{Unknown, encode, session};
 
@@ -14,9 +14,8 @@ pub fn least_hitting_set(groups: &[Vec<Var>]) -> Result<Vec<Var>, Unknown> {
         Int::add(&vars.iter().map(|&var| encode::variable(var)).chain([Int::from_i64(0)]).collect_vec())
     };
     session::watched(|| {
-        let (program, mut params) = (Optimize::new(), Params::new());
-        params.set_bool("ctrl_c", false);
-        program.set_params(&params);
+        let program = Optimize::new();
+        program.set_params(&session::parameters());
         for chosen in vars.iter().map(|&var| encode::variable(var)) {
             program.assert(chosen.ge(0));
             program.assert(chosen.le(1));

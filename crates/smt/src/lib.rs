@@ -14,6 +14,8 @@ use absint_arith::budget::Stop;
 use absint_arith::{Constraint, Expr, Point, Set, Var};
 use z3::ast::Ast;
 
+use crate::encode::Encoder;
+
 pub use hitting::least_hitting_set;
 pub use script::is_satisfiable;
 
@@ -26,14 +28,15 @@ pub enum Unknown {
     GaveUp(String),
     #[error("Z3 answered with a term that is not linear arithmetic: {0}")]
     Unreadable(String),
+    #[error("the answer depends on a bit operation on numbers of more than 64 bits")]
+    Approximate,
 }
 
 /// A quantifier-free condition on integer variables.
 #[derive(Clone, Debug)]
 pub enum Formula {
     Holds(Constraint),
-    /// The expression is not zero. Each `nondet()` and division by zero is a free variable of its own,
-    /// as is a `&` of numbers that need more than 64 bits.
+    /// The expression is not zero. Each `nondet()` and division by zero is a free variable of its own.
     NonZero(Expr),
     Not(Box<Formula>),
     And(Vec<Formula>),
@@ -60,37 +63,46 @@ impl From<&Set> for Formula {
 
 /// The values of `shown` at a point that satisfies all of `formulas`, if there is one.
 pub fn find_model(formulas: &[&Formula], shown: &[Var]) -> Result<Option<Point>, Unknown> {
-    session::check(
-        || formulas.iter().map(|formula| encode::formula(formula)).collect(),
-        |model| {
-            let value = |&var: &Var| {
-                let term = model.eval(&encode::variable(var), true);
-                let term = term.ok_or_else(|| Unknown::GaveUp("the model lacks a value".to_owned()))?;
-                Ok((var, decode::numeral(&term.into())?))
-            };
-            shown.iter().map(value).collect()
-        },
-    )
+    let read = |model: &z3::Model| {
+        let value = |&var: &Var| {
+            let term = model.eval(&encode::variable(var), true);
+            let term = term.ok_or_else(|| Unknown::GaveUp("the model lacks a value".to_owned()))?;
+            Ok((var, decode::numeral(&term.into())?))
+        };
+        shown.iter().map(value).collect()
+    };
+    let mut encoder = Encoder::default();
+    let assertions: Vec<_> = formulas.iter().map(|formula| encoder.formula(formula)).collect();
+    let found = session::check(|| assertions.clone(), read)?;
+    if found.is_none() || encoder.is_exact.is_empty() {
+        return Ok(found);
+    }
+    // A model counts only where the encoding is exact.
+    session::check(|| [assertions, encoder.is_exact].concat(), read)?.map(Some).ok_or(Unknown::Approximate)
 }
 
 /// Whether every point that satisfies `premise` satisfies `conclusion`.
 pub fn implies(premise: &Formula, conclusion: &Formula) -> Result<bool, Unknown> {
-    let assertions = || vec![encode::formula(premise), encode::formula(conclusion).not()];
-    Ok(session::check(assertions, |_| Ok(()))?.is_none())
+    Ok(find_model(&[premise, &conclusion.clone().negated()], &[])?.is_none())
 }
 
 /// The points that some values of the `hidden` variables extend to a point of `set`.
-pub fn eliminate_exists(set: &Set, hidden: &[Var]) -> Result<Set, Unknown> {
+/// Each cube gets this many of Z3's `resource_units`, which do not depend on the clock.
+pub fn eliminate_exists(set: &Set, hidden: &[Var], resource_units: u32) -> Result<Set, Unknown> {
     let mut result = Set::empty();
     for cube in set.cubes() {
         if !cube.vars().any(|var| hidden.contains(&var)) {
             result.insert(cube.clone());
             continue;
         }
-        let cases = session::eliminate(|| {
+        let cases = session::eliminate(resource_units, || {
             let bound: Vec<_> = hidden.iter().map(|&var| encode::variable(var)).collect();
             let bound: Vec<&dyn Ast> = bound.iter().map(|var| var as &dyn Ast).collect();
-            z3::ast::exists_const(&bound, &[], &encode::formula(&Formula::from(&Set::from(cube.clone()))))
+            z3::ast::exists_const(
+                &bound,
+                &[],
+                &Encoder::default().formula(&Formula::from(&Set::from(cube.clone()))),
+            )
         })?;
         result.extend(decode::set(&cases)?);
     }

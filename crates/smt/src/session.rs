@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use absint_arith::budget;
 use z3::ast::Bool;
-use z3::{Context, Goal, Model, Params, SatResult, Solver, Tactic};
+use z3::{Context, Model, Params, SatResult, Solver, Tactic};
 
 use crate::Unknown;
 
@@ -40,20 +40,33 @@ pub(crate) fn check<T>(
 }
 
 /// A formula without quantifiers that is equivalent to the given one.
-pub(crate) fn eliminate(formula: impl FnOnce() -> Bool) -> Result<Bool, Unknown> {
+///
+/// Z3 limits the resources of solvers, and not of tactics. A solver that is made of a tactic, and is
+/// left undecided by it, has the tactic's result as its assertions. If the resources ran out, those
+/// still have a quantifier, and so cannot be decoded.
+pub(crate) fn eliminate(resource_units: u32, formula: impl FnOnce() -> Bool) -> Result<Bool, Unknown> {
     watched(|| {
-        let goal = Goal::new(false, false, false);
-        goal.assert(&formula());
-        let cases = Tactic::new("qe").apply(&goal, None).map_err(Unknown::GaveUp)?;
-        Ok(Bool::or(&cases.list_subgoals().map(|case| Bool::and(&case.get_formulas())).collect::<Vec<_>>()))
+        let (solver, mut params) = (Tactic::new("qe").solver(), parameters());
+        params.set_u32("rlimit", resource_units);
+        solver.set_params(&params);
+        solver.assert(formula());
+        Ok(match solver.check() {
+            SatResult::Unknown => Bool::and(&solver.get_assertions()),
+            decided => Bool::from_bool(decided == SatResult::Sat),
+        })
     })
 }
 
-pub(crate) fn new_solver() -> Solver {
-    let (solver, mut params) = (Solver::new(), Params::new());
+pub(crate) fn parameters() -> Params {
+    let mut params = Params::new();
     // Otherwise Z3 takes over the handler of Ctrl-C during each check.
     params.set_bool("ctrl_c", false);
-    solver.set_params(&params);
+    params
+}
+
+pub(crate) fn new_solver() -> Solver {
+    let solver = Solver::new();
+    solver.set_params(&parameters());
     solver
 }
 

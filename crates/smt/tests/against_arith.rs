@@ -33,7 +33,7 @@ fn elimination_agrees_with_projection() {
     let mut random = Rng::with_seed(1);
     for _ in 0..500 {
         let (set, hidden) = (random_set(&mut random), &VARS[random.usize(2..4)..]);
-        let eliminated = eliminate_exists(&set, hidden).unwrap();
+        let eliminated = eliminate_exists(&set, hidden, u32::MAX).unwrap();
         let projected = set.project(|var| hidden.contains(&var));
         assert!(eliminated.same_points(&projected), "{set:?} without {hidden:?} is not {eliminated:?}");
     }
@@ -95,7 +95,7 @@ fn limits_end_a_hard_question_and_leave_the_session_usable() {
     assert_eq!(ask(&Limits::after(Duration::from_millis(200))), Err(Unknown::Stopped(Stop::Timeout)));
     let positive =
         Set::from(Constraint::positive(Linear::from(Var(0)).combine(&Int::ONE, &Var(1).into(), &Int::ONE)));
-    assert!(eliminate_exists(&positive, &[Var(1)]).unwrap().is_plainly_all());
+    assert!(eliminate_exists(&positive, &[Var(1)], u32::MAX).unwrap().is_plainly_all());
 
     let limits = Limits::default();
     std::thread::scope(|scope| {
@@ -108,4 +108,19 @@ fn limits_end_a_hard_question_and_leave_the_session_usable() {
     let positive = Formula::from(&positive);
     assert_eq!(find_model(&[&positive, &positive.clone().negated()], &[]), Ok(None));
     assert!(find_model(&[&positive], &[]).unwrap().is_some());
+}
+
+#[test]
+fn elimination_gives_up_by_resources_and_not_by_the_clock() {
+    let row = |terms: [i64; 4], constant: i64| {
+        Constraint::non_negative(Linear::new((0..).map(Var).zip(terms.map(Int::new)), Int::new(constant)))
+    };
+    let rows = [
+        row([97, 89, -1, 0], 0),
+        row([-101, 83, 0, 1], 0),
+        row([-79, -73, 1, 1], 5),
+        row([71, -67, 1, -1], 0),
+    ];
+    let hard = Set::from(absint_arith::Cube::new(rows).unwrap());
+    assert!(matches!(eliminate_exists(&hard, &[Var(0), Var(1)], 20_000), Err(Unknown::Unreadable(_))));
 }

@@ -8,10 +8,8 @@
 //! whose precondition speaks of the prophecies, and Z3 eliminates them from it.
 
 use std::rc::Rc;
-use std::time::Duration;
 
 use absint_answer::{Bounds, CounterProphecies, GuidedMove, May, Must, Prediction, Prophecy};
-use absint_arith::budget::{self, Limits};
 use absint_arith::{Constraint, Cube, Linear, Set, Var};
 use absint_logic::{Closure, Id, Node, Quantifier, World};
 use absint_program::Transition;
@@ -23,8 +21,8 @@ use crate::evaluate::{Evaluator, Scope, Valuation};
 use crate::model::Edge;
 use crate::structure::Structure;
 
-/// At the first level of effort. Most eliminations take a millisecond.
-const Z3_PATIENCE: Duration = Duration::from_secs(2);
+/// Z3's resource units for one elimination at the first level of effort: about a second's worth.
+const Z3_RESOURCES: u32 = 3_000_000;
 
 pub(crate) struct Determinised {
     pub structure: Rc<Structure>,
@@ -49,12 +47,12 @@ impl Evaluator<'_> {
             .collect();
 
         let hidden: Vec<Var> = variables.iter().map(|prophecy| prophecy.var).collect();
-        let patience = Z3_PATIENCE * (1 << self.effort.0);
+        let resources = Z3_RESOURCES << self.effort.0;
         let mut eliminated: FxHashMap<Set, Option<Set>> = FxHashMap::default();
         let mut eliminate = |set: &Set| match set.vars().any(|var| hidden.contains(&var)) {
             true => eliminated
                 .entry(set.clone())
-                .or_insert_with(|| eliminate_in_time(set, &hidden, patience))
+                .or_insert_with(|| absint_smt::eliminate_exists(set, &hidden, resources).ok())
                 .clone(),
             false => Some(set.clone()),
         };
@@ -81,13 +79,6 @@ impl Evaluator<'_> {
             })
             .clone()
     }
-}
-
-/// Z3's work is not counted in steps, so each elimination gets a time limit of its own.
-fn eliminate_in_time(set: &Set, hidden: &[Var], patience: Duration) -> Option<Set> {
-    let (outer, own) = (budget::limits(), Limits::after(patience));
-    let limits = Limits { deadline: outer.deadline.into_iter().chain(own.deadline).min(), ..outer };
-    budget::run(&limits, || absint_smt::eliminate_exists(set, hidden)).ok()?.ok()
 }
 
 /// The guess has a fair infinite run.

@@ -66,7 +66,7 @@ pub fn verify_by(
         budget::stopped()
     });
     let reason = stop.unwrap_or_else(Some).map_or(Reason::Incomplete, Reason::from);
-    outcome::answer(best, program, reason)
+    outcome::answer(best, reason)
 }
 
 fn improve(

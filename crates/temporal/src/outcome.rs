@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use absint_answer::{Answer, Bounds, Initial, Kind, Layer, Precondition, Reason, Verdict, Warning};
+use absint_answer::{Answer, Bounds, Initial, Kind, Layer, Precondition, Reason, Vacuity, Verdict, Warning};
 use absint_arith::{Constraint, Cube, Int, Linear, Set, Var, budget};
 use absint_logic::{Id, Quantifier, World};
 use absint_program::{Location, Program};
@@ -48,7 +48,7 @@ impl Outcome {
         let environment = is_refuted_open
             .then(|| budget::attempt(steps, || evaluator.hostile_environment(root)).ok()?)
             .flatten();
-        let warnings = vacuity(&mut evaluator).into_iter().collect();
+        let warnings = vacuity(&mut evaluator).map(Warning::Vacuous).into_iter().collect();
         let derivation = Some(evaluator.into_derivation(root));
         let answer = Answer {
             verdict,
@@ -142,10 +142,10 @@ fn by_location(layer: &Layer, valuation: &[Bounds]) -> Vec<(Precondition, Set)> 
 }
 
 /// Why the verdict may say nothing, if there is a reason.
-fn vacuity(evaluator: &mut Evaluator) -> Option<Warning> {
+fn vacuity(evaluator: &mut Evaluator) -> Option<Vacuity> {
     let Model { question, program, ref initial, .. } = *evaluator.model;
     if initial.is_empty() {
-        return Some(Warning::NoInitialState);
+        return Some(Vacuity::NoInitialState);
     }
     if question.kind != Kind::Temporal || question.always_has_path(program) || question.formula.is_condition()
     {
@@ -156,13 +156,13 @@ fn vacuity(evaluator: &mut Evaluator) -> Option<Warning> {
     let mut entries = evaluator.structure.layer.entries.iter().zip(initial);
     entries
         .any(|(&place, (_, states))| !states.must.0.is_subset_of(&fair[place].may.0))
-        .then_some(Warning::NoFairPath)
+        .then_some(Vacuity::NoFairPath)
 }
 
 /// The answer to give; `reason` says why the search ended, should the verdict be open.
-pub(crate) fn answer(outcome: Option<Outcome>, program: &Program, reason: Reason) -> Answer {
+pub(crate) fn answer(outcome: Option<Outcome>, reason: Reason) -> Answer {
     let unknown = Verdict::Unknown(reason);
-    let mut answer = match outcome {
+    match outcome {
         Some(outcome) if outcome.is_decided() => outcome.answer,
         Some(outcome) => Answer { verdict: unknown, ..outcome.answer },
         None => Answer {
@@ -176,10 +176,7 @@ pub(crate) fn answer(outcome: Option<Outcome>, program: &Program, reason: Reason
             warnings: Vec::new(),
             derivation: None,
         },
-    };
-    let odd_names = ["true", "false"].into_iter().filter_map(|name| program.variable(name));
-    answer.warnings.extend(odd_names.map(Warning::VariableNamedLikeConstant));
-    answer
+    }
 }
 
 /// `answer`, where a store is settled only if it is so whatever values the previous state had.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use absint_answer::{Layer, Marks, Place, Region};
 use absint_arith::{Cube, Set};
 use absint_logic::Memory;
-use absint_program::{Location, Transition, VarSet};
+use absint_program::{Location, Relation, Transition, VarSet};
 use absint_solve::{Effort, Move, forward_invariant};
+use itertools::Itertools;
 
 use crate::model::{Edge, Model, place_of};
 
@@ -25,11 +26,17 @@ impl Structure {
             [false, true].map(|halted| Place { location, halted, memory: Memory::new() })
         };
         let places: Vec<Place> = model.program.locations().flat_map(both).collect();
+        let entries = model.initial.iter().map(|(location, _)| place_of(*location, false)).collect_vec();
+        // The model has no edges from the set-up, or from where no path leads. The invariant must
+        // exclude those places even if no analysis gets to strengthen it.
+        let ends = model.edges.iter().map(|edge| (edge.from as u32, edge.to as u32));
+        let is_reached =
+            Relation::new(places.len(), ends).reachable(entries.iter().map(|&place| place as u32));
         let layer = Layer {
             parents: (0..places.len()).collect(),
             switches: Vec::new(),
-            entries: model.initial.iter().map(|(location, _)| place_of(*location, false)).collect(),
-            invariant: vec![Set::all(); places.len()],
+            entries,
+            invariant: (0..places.len()).map(|place| Set::truth(is_reached[place])).collect(),
             places,
         };
         Structure::new(model, layer, &model.edges, effort)

@@ -2,19 +2,18 @@
 
 use std::error::Error;
 use std::path::Path;
+use std::sync::Arc;
 
 use absint::analysis::{Catalog, Comparing, Request, Settings, compare, find_invariants};
-use absint::answer::{Preorder, Question, Verdict};
-use absint::arith::budget::Limits;
-use absint::certificate::Certificate;
-use absint::frontend::{
-    Source, parse_condition, parse_fixpoint_formula, parse_formula_alone, parse_kripke, parse_state,
-};
-use absint::games::{self, Outlook};
+use absint::answer::Verdict;
+use absint::checker::Certificate;
+use absint::drawings::control_flow;
+use absint::finite::{self, Outlook, Preorder};
+use absint::frontend::{Source, parse_condition, parse_formula_alone, parse_kripke};
+use absint::limits::Limits;
 use absint::refine::{self, Observed, Separation};
-use absint::report::graphs;
 use absint::report::invariants::InvariantsView;
-use absint::{Query, read_program};
+use absint::{Query, Subject, read_program};
 
 use crate::families::Input;
 
@@ -102,11 +101,11 @@ impl Task {
             let outlooks = [Outlook::Optimistic, Outlook::Pessimistic];
             return Ok(match self {
                 Task::Formula => {
-                    [formula, &!formula.clone()].iter().all(|own| games::satisfy(own, names, limits).is_ok())
+                    [formula, &!formula.clone()].iter().all(|own| finite::satisfy(own, names, limits).is_ok())
                 }
                 _ => outlooks
                     .into_iter()
-                    .all(|outlook| games::minimise(formula, names, outlook, limits).is_ok()),
+                    .all(|outlook| finite::minimise(formula, names, outlook, limits).is_ok()),
             });
         }
         let configure = |domain| Catalog::default().configure(domain, &Settings::default());
@@ -120,18 +119,11 @@ impl Task {
             )
             .is_complete());
         }
-        let program = &read_program(file)?;
-        let mut query = match self {
-            Task::Mu => Query::mu(program, formula)?,
-            Task::Module => Query::module(program, formula, &[&input.entry])?,
-            Task::Terminate => Query::termination(program),
-            Task::Safety => Query::safety(program, &["error"])?,
-            _ => Query::ctlstar(program, formula)?,
-        };
-        query.options.limits = limits.clone();
+        let query = self.query(Arc::new(read_program(file)?), input)?.limits(limits.clone());
+        let program = &**query.subject();
         let text = match self {
             Task::Read => String::new(),
-            Task::Graph => graphs::control_flow(program).dot(),
+            Task::Graph => control_flow(program).dot(),
             Task::Check => {
                 let certificate = Certificate::parse(&std::fs::read_to_string(CERTIFICATE)?)?;
                 return Ok(absint::checker::check(program, &certificate, limits, None).is_ok());
@@ -168,18 +160,21 @@ impl Task {
 
     fn call_on_model(self, input: &Input, limits: &Limits) -> Result<bool, Box<dyn Error>> {
         let read = || parse_kripke(&Source::read(Path::new(input.file()))?);
-        let mut model = read()?;
-        let question: &Question =
-            &parse_fixpoint_formula(&Source::new("formula", input.formula_for(self)), &model)?.into();
-        let options = &games::Options { limits: limits.clone(), ..Default::default() };
-        Ok(match self {
-            Task::Relate => games::relate(&model, &read()?, Preorder::Bisimulation, limits).is_ok(),
-            Task::Module => {
-                model.add_environment([parse_state(&Source::new("entry", &input.entry), &model)?]);
-                is_decided(games::check_module(&model, question, options)?.verdict)
-            }
-            _ => is_decided(games::check(&model, question, options).verdict),
-        })
+        if self == Task::Relate {
+            return Ok(finite::relate(&read()?, &read()?, Preorder::Bisimulation, limits).is_ok());
+        }
+        Ok(is_decided(self.query(Arc::new(read()?), input)?.limits(limits.clone()).answer()?.verdict()))
+    }
+
+    fn query<S: Subject>(self, subject: Arc<S>, input: &Input) -> Result<Query<S>, absint::frontend::Error> {
+        let formula = &*input.formula_for(self);
+        match self {
+            Task::Mu => Query::mu(subject, formula),
+            Task::Module => Query::module(subject, formula, &[&input.entry]),
+            Task::Terminate => Ok(Query::termination(subject)),
+            Task::Safety => Query::safety(subject, &["error"]),
+            _ => Query::ctlstar(subject, formula),
+        }
     }
 }
 

@@ -22,6 +22,9 @@ pub enum Stop {
 pub struct Limits {
     pub deadline: Option<Instant>,
     pub memory: Option<MemoryLimit>,
+    /// The value of [`spent`](super::spent) at which the time is up. Unlike a deadline it stops a
+    /// computation at the same point each time.
+    pub last_step: Option<u64>,
     /// Any thread may set this to stop the computation.
     pub interrupt: Arc<AtomicBool>,
 }
@@ -36,6 +39,9 @@ impl Limits {
     pub fn reached(&self) -> Option<Stop> {
         if self.interrupt.load(Ordering::Relaxed) {
             return Some(Stop::Interrupted);
+        }
+        if self.last_step.is_some_and(|last| super::spent() >= last) {
+            return Some(Stop::Timeout);
         }
         if self.deadline.is_none() && self.memory.is_none() {
             return None;

@@ -33,6 +33,7 @@ thread_local! {
 /// Runs `work` under `limits`.
 pub fn run<T>(limits: &Limits, work: impl FnOnce() -> T) -> Result<T, Stop> {
     let outer = (LIMITS.replace(limits.clone()), GRACE_ENDS.take());
+    look_at_limits_soon();
     let result = catch_unwind(AssertUnwindSafe(work));
     LIMITS.set(outer.0);
     GRACE_ENDS.set(outer.1);
@@ -107,7 +108,8 @@ fn check(spent: u64) {
             resume_unwind(Box::new(stop));
         }
     }
-    NEXT_CHECK.set(allowed.min(spent + STEPS_BETWEEN_CLOCK_READINGS));
+    let last_step = LIMITS.with_borrow(|limits| limits.last_step).filter(|&last| last > spent);
+    NEXT_CHECK.set(allowed.min(last_step.unwrap_or(UNLIMITED)).min(spent + STEPS_BETWEEN_CLOCK_READINGS));
 }
 
 fn stop_or_resume(payload: Box<dyn std::any::Any + Send>) -> Stop {

@@ -29,9 +29,34 @@ const RESERVED: [&str; 18] = [
     "reset",
 ];
 
+/// The functions of the theories Core, Ints and Reals_Ints that are spelled like a name, and Z3's
+/// own beside them. Bars do not make another symbol of one.
+const FUNCTIONS: [&str; 17] = [
+    "true",
+    "false",
+    "not",
+    "and",
+    "or",
+    "xor",
+    "distinct",
+    "ite",
+    "div",
+    "mod",
+    "abs",
+    "divisible",
+    "to_real",
+    "to_int",
+    "is_int",
+    "rem",
+    "implies",
+];
+
 impl SmtLib<'_> {
     pub fn symbol(self, var: Var) -> String {
         let name = name(self.0, var);
+        if FUNCTIONS.contains(&&*name) {
+            return format!("|variable {name}|");
+        }
         let simple = name.starts_with(|c: char| !c.is_ascii_digit() && c != '.')
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_.!$".contains(c));
         if simple && !RESERVED.contains(&&*name) {

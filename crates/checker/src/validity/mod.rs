@@ -9,9 +9,11 @@ mod tests;
 use std::cell::{Cell, RefCell};
 use std::fmt::Arguments;
 
-use absint_arith::{Var, budget};
+use absint_arith::{Operator, Var, budget};
+use absint_smt::Unknown;
 
-use crate::condition::{Condition, all};
+use self::smtlib::Bits;
+use crate::condition::{Condition, LAST_FRESH, all};
 use crate::{Error, Tally};
 
 /// Hands out variables that are used nowhere else.
@@ -19,6 +21,9 @@ pub(crate) struct Fresh(Cell<u32>);
 
 impl Fresh {
     pub fn var(&self) -> Var {
+        if self.0.get() == LAST_FRESH.0 {
+            budget::give_up();
+        }
         Var(self.0.replace(self.0.get() + 1))
     }
 }
@@ -58,10 +63,13 @@ impl<'a> Judge<'a> {
             return Ok(());
         }
         if let Some(script) = &self.script {
-            let (name, assertion) =
-                (name.to_string().replace(char::is_control, " "), smtlib::assertion(&violation));
+            let (name, assertion) = (
+                name.to_string().replace(char::is_control, " "),
+                smtlib::assertion(&violation, Bits::OfWords),
+            );
             script.borrow_mut().push_str(&format!("\n; {name}\n(push 1)\n{assertion}(check-sat)\n(pop 1)\n"));
         }
+        let violation = if has_bit_operation(&violation) { with_fixed_values(&violation) } else { violation };
         let simple = quantifiers::simplify(&violation, &self.fresh);
         let is_easy = refute::refutes(&simple, &self.fresh);
         let Tally { obligations, by_z3 } = self.tally.get();
@@ -69,14 +77,52 @@ impl<'a> Judge<'a> {
         if is_easy {
             return Ok(());
         }
-        let assertion = smtlib::assertion(&simple);
         tracing::debug!("asking Z3 whether {name}");
-        tracing::trace!("{assertion}");
-        match absint_smt::is_satisfiable(&assertion, is_plain(&simple)) {
+        match has_solution(&simple) {
             Ok(false) => Ok(()),
             Ok(true) => Err(Error::Rejected(name.to_string())),
             Err(cause) => Err(Error::Undecided(format!("whether {name}: {cause}"))),
         }
+    }
+}
+
+/// SMT-LIB has no `&` on integers. A model counts only if it does not rest on a guess at one.
+fn has_solution(condition: &Condition) -> Result<bool, Unknown> {
+    let is_satisfiable = |bits: Bits| {
+        let assertion = smtlib::assertion(condition, bits);
+        tracing::trace!("{assertion}");
+        absint_smt::is_satisfiable(&assertion, is_plain(condition))
+    };
+    if !is_satisfiable(Bits::OfBytes)? {
+        Ok(false)
+    } else if !has_bit_operation(condition) || is_satisfiable(Bits::OnlyOfWords)? {
+        Ok(true)
+    } else if is_satisfiable(Bits::OfWords)? {
+        Err(Unknown::Approximate)
+    } else {
+        Ok(false)
+    }
+}
+
+/// The condition with a number in place of each variable that one of its conjuncts fixes. An operation
+/// under a quantifier may then be linear.
+fn with_fixed_values(condition: &Condition) -> Condition {
+    let mut conjuncts = Vec::new();
+    condition.add_conjuncts(&mut conjuncts);
+    condition.at(&conjuncts
+        .iter()
+        .filter_map(Condition::as_fixed_value)
+        .map(|(var, value)| (var, value.into()))
+        .collect())
+}
+
+fn has_bit_operation(condition: &Condition) -> bool {
+    budget::spend(1);
+    match condition {
+        Condition::Truth(_) | Condition::Atom(..) => false,
+        Condition::Operation(operator, _) => *operator == Operator::And,
+        Condition::And(operands) | Condition::Or(operands) => operands.iter().any(has_bit_operation),
+        Condition::Exists(_, _, body) => has_bit_operation(body),
     }
 }
 

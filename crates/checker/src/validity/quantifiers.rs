@@ -11,11 +11,14 @@ use crate::condition::{Store, Test, all, any, atom, equal, exists, non_negative,
 /// How many cases one obligation may be split into, and the longest period that is tried in full.
 const MOST_CASES: usize = 4096;
 const LONGEST_PERIOD: i64 = 64;
+/// For how many values of an operand a `&` is spelled out.
+const MOST_MASKS: usize = 16;
 
 /// A condition that is satisfiable exactly if `condition` is.
 pub(super) fn simplify(condition: &Condition, fresh: &Fresh) -> Condition {
     let mut simplifier = Simplifier {
         fresh,
+        whole: condition,
         definitions: Vec::new(),
         results: FxHashMap::default(),
         divisions: Vec::new(),
@@ -28,6 +31,7 @@ pub(super) fn simplify(condition: &Condition, fresh: &Fresh) -> Condition {
 
 struct Simplifier<'a> {
     fresh: &'a Fresh,
+    whole: &'a Condition,
     /// Each gives a new variable the value of a total function, so it may be assumed.
     definitions: Vec<Condition>,
     results: FxHashMap<(Operator, Linear, Linear), Linear>,
@@ -80,10 +84,27 @@ impl Simplifier<'_> {
         let definition = match (linear(operator, &terms), operator) {
             (Some(linear), _) => linear,
             (None, Operator::Div | Operator::Rem) => self.division(operator, &terms),
-            (None, _) => Operation(operator, terms.clone().into()),
+            (None, Operator::And) => self.common_bits(&terms),
+            (None, Operator::Mul) => Operation(operator, terms.clone().into()),
         };
         self.definitions.push(definition);
         self.results.entry(key).or_insert(terms[0].clone()).clone()
+    }
+
+    /// A `&` of variables. Z3 is slow on bits, so it is also told the result where an operand has a
+    /// value that the obligation gives it somewhere.
+    fn common_bits(&self, terms @ [result, left, right]: &[Linear; 3]) -> Condition {
+        let mut facts = vec![Operation(Operator::And, terms.clone().into())];
+        for (fixed, other) in [(left, right), (right, left)] {
+            let [(var, _)] = fixed.terms() else { continue };
+            for known in values_of(*var, self.whole).into_iter().unique().take(MOST_MASKS) {
+                let mask = value(fixed, &Store::from_iter([(*var, known.into())]));
+                facts.extend(
+                    masked(result, other, &mask).map(|masked| any([equal(fixed, &mask).not(), masked])),
+                );
+            }
+        }
+        all(facts)
     }
 
     /// A division by a variable, by way of magnitudes. That those alone decide the magnitude of the
@@ -222,6 +243,22 @@ impl Simplifier<'_> {
         let room = &nearest.times(a) + rest;
         self.definitions.extend([non_negative((-&room).plus(a.abs() - 1)), non_negative(room)]);
         nearest
+    }
+}
+
+/// The numbers that `condition` equates `var` with.
+fn values_of(var: Var, condition: &Condition) -> Vec<Int> {
+    budget::spend(1);
+    match condition {
+        Atom(..) => condition
+            .as_fixed_value()
+            .into_iter()
+            .filter(|fixed| fixed.0 == var)
+            .map(|fixed| fixed.1)
+            .collect(),
+        And(operands) | Or(operands) => operands.iter().flat_map(|operand| values_of(var, operand)).collect(),
+        Exists(_, _, body) => values_of(var, body),
+        Truth(_) | Operation(..) => Vec::new(),
     }
 }
 

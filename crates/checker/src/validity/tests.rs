@@ -4,11 +4,12 @@
 mod seeds;
 
 use absint_arith::{Int, Linear, Operator, Point, Var};
+use absint_smt::Unknown;
 use fastrand::Rng;
 use itertools::iproduct;
 
-use super::{Fresh, is_plain, quantifiers, refute, smtlib};
-use crate::condition::{Condition, Store, Test, all, any, atom, exists, non_negative, residue};
+use super::{Fresh, has_solution, is_plain, quantifiers, refute};
+use crate::condition::{Condition, Store, Test, all, any, atom, equal, exists, non_negative, residue};
 
 fn term(rng: &mut Rng, vars: u32) -> Linear {
     let terms: Vec<_> =
@@ -72,9 +73,8 @@ fn elimination_keeps_the_truth_at_each_point() {
         eliminated += 1;
         for _ in 0..4 {
             let values = [rng.i64(-4..=4), rng.i64(-4..=4)];
-            let [has_solution, has_none] = [&body, &simple]
-                .map(|own| absint_smt::is_satisfiable(&smtlib::assertion(&at(own, &values)), true).unwrap());
-            assert_ne!(has_solution, has_none, "seed {seed} at {values:?}");
+            let [has_one, has_none] = [&body, &simple].map(|side| has_solution(&at(side, &values)).unwrap());
+            assert_ne!(has_one, has_none, "seed {seed} at {values:?}");
         }
     }
     assert!(eliminated > seeds.count() * 3 / 4, "{eliminated}");
@@ -90,7 +90,7 @@ fn operations_are_those_of_the_interpreter() {
         for result in expected - 1..=expected + 1 {
             let claim = at(&operation, &[result]);
             assert_eq!(is_refuted(&claim), result != expected);
-            assert_eq!(absint_smt::is_satisfiable(&smtlib::assertion(&claim), true), Ok(result == expected));
+            assert_eq!(has_solution(&claim), Ok(result == expected));
         }
     }
 }
@@ -104,8 +104,31 @@ fn a_division_by_a_variable_keeps_its_meaning() {
             .map(|vars| Condition::Operation(operator, vars.map(|var| Var(var).into()).into()));
         let simple = quantifiers::simplify(&all(twice), &Fresh(10.into()));
         for result in [expected, expected + 1, -expected] {
-            let assertion = smtlib::assertion(&at(&simple, &[result, left, right]));
-            assert_eq!(absint_smt::is_satisfiable(&assertion, false), Ok(result == expected));
+            assert_eq!(has_solution(&at(&simple, &[result, left, right])), Ok(result == expected));
         }
     }
+}
+
+#[test]
+fn a_model_that_guesses_at_a_bit_operation_is_no_refutation() {
+    let number = |digits: &str| Linear::from(digits.parse::<Int>().unwrap());
+    let claim = |values: [&str; 3]| {
+        let vars = [0, 1, 2].map(|index| Linear::from(Var(index)));
+        let pinned = vars.iter().zip(values).map(|(var, value)| equal(var, &number(value)));
+        has_solution(&all(pinned.chain([Condition::Operation(Operator::And, vars.clone().into())])))
+    };
+    assert_eq!(claim(["4096", "12288", "5000"]), Ok(true));
+    assert_eq!(claim(["4095", "12288", "5000"]), Ok(false));
+    assert_eq!(claim(["904", "-12289", "5000"]), Ok(true));
+    assert_eq!(claim(["1", "73786976294838206464", "36893488147419103232"]), Err(Unknown::Approximate));
+}
+
+#[test]
+fn a_quantifier_captures_no_variable_of_a_store() {
+    let [x, y] = [Var(0), Var(1)];
+    let is_even = exists(&[y], equal(&x.into(), &Linear::from(y).times(&Int::new(2))));
+    // With `y` captured this would say that some `y + 1` is `2y`, which is always so.
+    let successor_is_even = is_even.at(&Store::from_iter([(x, Linear::from(y).plus(1))]));
+    assert_eq!(has_solution(&at(&successor_is_even, &[0, 2])), Ok(false));
+    assert_eq!(has_solution(&at(&successor_is_even, &[0, 3])), Ok(true));
 }

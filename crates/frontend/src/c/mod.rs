@@ -43,6 +43,11 @@ pub(crate) fn parse(source: &Source, dialect: &Dialect) -> Result<Program, Error
     read(&listing, dialect).map_err(|mistake| listing.locate(mistake))
 }
 
+/// The text that the preprocessor makes of a C file. The program depends on no other.
+pub fn preprocessed(source: &Source, dialect: &Dialect) -> Result<String, Error> {
+    Ok(preprocess::preprocess(source, dialect)?.text)
+}
+
 pub(crate) fn parse_preprocessed(source: &Source, dialect: &Dialect) -> Result<Program, Error> {
     let listing = Listing::of_preprocessed(source);
     read(&listing, dialect).map_err(|mistake| listing.locate(mistake))

@@ -52,7 +52,7 @@ pub(super) fn find<'a>(syntax: &'a Syntax<'a>, test: &dyn Fn(Kind) -> bool) -> O
 /// `reversed` says whether time runs backward at `syntax`. `traces` are the fixpoints over traces
 /// around it, each with whether it looks ahead.
 fn check(syntax: &Syntax, reversed: bool, traces: &[(&str, bool)]) -> Result<(), Mistake> {
-    let reversed = !matches!(syntax.kind, Kind::Quantified(_) | Kind::Modal(..))
+    let reversed = !matches!(syntax.kind, Kind::Quantified(_) | Kind::Modal(..) | Kind::Successor(_))
         && reversed != matches!(syntax.kind, Kind::Reversed);
     let mut traces = Cow::Borrowed(traces);
     if let Kind::Fixpoint(_, name) = syntax.kind {
@@ -185,10 +185,10 @@ fn direction(kind: Kind) -> Option<Direction> {
 }
 
 /// Whether a temporal operator or a primed variable stands outside every quantifier.
-fn is_open(syntax: &Syntax) -> bool {
+pub(super) fn is_open(syntax: &Syntax) -> bool {
     match syntax.kind {
         Kind::Unary(_) | Kind::Infix(_) | Kind::Primed(_) => true,
-        Kind::Quantified(_) | Kind::Modal(..) => false,
+        Kind::Quantified(_) | Kind::Modal(..) | Kind::Successor(_) => false,
         _ => syntax.operands.iter().any(is_open),
     }
 }

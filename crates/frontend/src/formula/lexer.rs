@@ -109,7 +109,7 @@ pub(crate) fn tokens_with(text: &str, is_known: impl Fn(&str) -> bool) -> Result
                 if is_variable(word)
                     && operators(word, 0).is_some()
                     && matches!(tail, [(_, Token::Name(next), _), (_, after, _), ..]
-                        if next.parse().ok().and_then(binary).is_some()
+                        if infix(next).is_some()
                             && !is_variable(next)
                             && *after != Token::Open) =>
             {
@@ -189,7 +189,7 @@ fn classify<'a>(
         )
     );
     if follows_operand {
-        return single(word.parse().ok().and_then(binary).map_or(name.1, Token::Infix));
+        return single(infix(word).map_or(name.1, Token::Infix));
     }
     let names_location = matches!(before, [.., (_, Token::At, _), (_, Token::Open, _)]);
     if names_location || is_arithmetic(previous) || (is_arithmetic(next) && next != Some(Token::Minus)) {
@@ -247,6 +247,11 @@ pub(crate) fn operators(word: &str, start: usize) -> Option<Vec<Spanned<'static>
         Some((start + index, token, start + index + 1))
     };
     word.char_indices().map(operator).collect()
+}
+
+/// SPIN writes `V` for `R`.
+fn infix(word: &str) -> Option<Binary> {
+    if word == "V" { Some(Binary::Release) } else { word.parse().ok().and_then(binary) }
 }
 
 fn binary(letter: char) -> Option<Binary> {

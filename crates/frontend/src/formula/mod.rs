@@ -1,5 +1,6 @@
 //! Temporal formulas, conditions and fairness constraints about a program or a model.
 
+mod boxes;
 mod fixpoints;
 mod lexer;
 mod resolve;
@@ -14,6 +15,7 @@ lalrpop_util::lalrpop_mod!(
 use absint_logic::{Fairness, Formula};
 use absint_program::{Location, Model, Program, State};
 
+use self::boxes::{Bare, disambiguate};
 use self::resolve::Resolver;
 pub(crate) use self::resolve::place_of;
 pub use self::subject::Subject;
@@ -37,28 +39,48 @@ pub fn parse_formula<'a>(source: &Source, subject: impl Into<Subject<'a>>) -> Re
     let is_foreign =
         |kind: Kind| matches!(kind, Kind::Fixpoint(..) | Kind::Modal(..) | Kind::Primed(_) | Kind::Reversed);
     resolving(source, subject.into(), |resolver| {
-        let syntax = parse(resolver)?;
+        let mut syntax = parse(resolver)?;
+        disambiguate(&mut syntax, Bare::Temporal)?;
         match fixpoints::find(&syntax, &is_foreign) {
             Some(part) => Err(Mistake::new(part.span.clone(), "this is not CTL*")
-                .help("`absint mu` takes fixpoints, modalities, reversal and primed variables")),
+                .help("`absint mu` takes fixpoints, backward modalities, reversal and primed variables")),
             None => resolver.formula(&syntax).map(Formula::closed),
         }
     })
 }
 
 /// Like [`parse_formula`], with fixpoints, modalities, reversal and primed variables as well.
+/// Outside a fixpoint, a modality becomes `AX` or `EX`.
 pub fn parse_fixpoint_formula<'a>(
     source: &Source,
     subject: impl Into<Subject<'a>>,
 ) -> Result<Formula, Error> {
+    with_fixpoints(source, subject.into(), Bare::Next)
+}
+
+/// Like [`parse_fixpoint_formula`], but a modality outside a fixpoint is refused as ambiguous.
+pub fn parse_module_formula<'a>(source: &Source, subject: impl Into<Subject<'a>>) -> Result<Formula, Error> {
+    with_fixpoints(source, subject.into(), Bare::Refused)
+}
+
+/// A formula as [`Formula::text`] writes it, where every `[]` and `<>` is a modality.
+pub fn parse_printed_formula<'a>(source: &Source, subject: impl Into<Subject<'a>>) -> Result<Formula, Error> {
     resolving(source, subject.into(), |resolver| resolver.formula(&parse(resolver)?).map(Formula::closed))
+}
+
+fn with_fixpoints(source: &Source, subject: Subject, bare: Bare) -> Result<Formula, Error> {
+    resolving(source, subject, |resolver| {
+        let mut syntax = parse(resolver)?;
+        disambiguate(&mut syntax, bare)?;
+        resolver.formula(&syntax).map(Formula::closed)
+    })
 }
 
 /// Like [`parse_fixpoint_formula`], about no program or model. It comes with the names of its
 /// variables and propositions.
 pub fn parse_formula_alone(source: &Source) -> Result<(Formula, Vec<String>), Error> {
     let names = subject::names_in(&source.text);
-    Ok((parse_fixpoint_formula(source, Subject::Names(&names))?, names))
+    Ok((with_fixpoints(source, Subject::Names(&names), Bare::Modal)?, names))
 }
 
 /// A formula about one state, made of atoms and connectives.

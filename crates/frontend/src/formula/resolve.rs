@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use absint_arith::{Comparison, Expr, Operator, Var, budget};
-use absint_logic::{Atom, Binary, Direction, Formula};
+use absint_logic::{Atom, Binary, Direction, Formula, Unary};
 use absint_program::{Location, Program};
 
 use super::fixpoints::{check_fixpoints, mixed_tenses};
@@ -60,6 +60,13 @@ impl Resolver<'_> {
         let operands = || operands_in(around);
         // A state has no direction, so reversal stops at a state formula.
         let state_operand = || operands_in(Surroundings { reversed: false, ..around }).map(only);
+        let modal_operand = || match state_operand()? {
+            operand if operand.is_open() => {
+                Err(Mistake::new(syntax.operands[0].span.clone(), "a modality takes a state formula")
+                    .help("put `A` or `E` before it"))
+            }
+            operand => Ok(operand),
+        };
         Ok(match syntax.kind {
             Kind::Truth(value) => Formula::Truth(value),
             Kind::Terminated => Formula::Atom(Atom::Terminated),
@@ -81,17 +88,8 @@ impl Resolver<'_> {
             Kind::Implies => Formula::Implies(exactly(operands()?)),
             Kind::Iff => Formula::Iff(exactly(operands()?)),
             Kind::Quantified(quantifier) => Formula::Quantified(quantifier, state_operand()?),
-            Kind::Modal(quantifier, direction) => {
-                let operand = state_operand()?;
-                if operand.is_open() {
-                    return Err(Mistake::new(
-                        syntax.operands[0].span.clone(),
-                        "a modality takes a state formula",
-                    )
-                    .help("put `A` or `E` before it"));
-                }
-                Formula::Modal(quantifier, direction, operand)
-            }
+            Kind::Modal(quantifier, direction) => Formula::Modal(quantifier, direction, modal_operand()?),
+            Kind::Successor(quantifier) => modal_operand()?.under(quantifier, Unary::Next),
             Kind::Reversed => *only(operands_in(Surroundings { reversed: !around.reversed, ..around })?),
             Kind::Fixpoint(extremum, name) => {
                 let body = operands_in(Surroundings { bound: &[around.bound, &[name]].concat(), ..around })?;

@@ -40,6 +40,8 @@ pub(crate) enum Kind<'a> {
     Primed(&'a str),
     Reversed,
     Modal(Quantifier, Direction),
+    /// A modality outside every fixpoint, which is shown as `AX` or `EX`.
+    Successor(Quantifier),
     Fixpoint(Extremum, &'a str),
 }
 

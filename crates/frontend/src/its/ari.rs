@@ -6,19 +6,20 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::system::{Rule, Side, program_of};
-use super::term::{Definitions, Sort, parameters};
+use super::term::{Sort, named_terms, parameters};
 use super::tree::{Tree, parse};
+use crate::Source;
 use crate::error::Mistake;
 
 /// The sorts of each location's arguments.
 type Signatures<'a> = FxHashMap<&'a str, Vec<Sort>>;
 
-pub(crate) fn read(text: &str) -> Result<Program, Mistake> {
-    let items = parse(text)?;
+pub(crate) fn read(source: &Source) -> Result<Program, Mistake> {
+    let (text, items) = (&source.text, parse(source)?);
     if items.first().is_none_or(|first| first.head() != Some("format")) {
         return Err(Mistake::new(0..0, "expected `(format LCTRS)` first"));
     }
-    let (mut signatures, mut definitions) = (Signatures::default(), Definitions::default());
+    let (mut signatures, mut definitions) = (Signatures::default(), named_terms(&items));
     let (mut entry, mut rules) = (None, Vec::new());
     for item in &items {
         match (item.head(), &item.operands()[..]) {

@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::allowance::Allowance;
 use super::system::{Step, System};
-use super::term::{Definitions, Parameters, Translator, parameters};
+use super::term::{Definitions, Parameters, Translator, named_terms, parameters};
 use super::tree::{Tree, parse};
+use crate::Source;
 use crate::error::Mistake;
 use crate::terms::constant;
 
@@ -33,12 +34,12 @@ struct File<'a> {
     next: Option<Function<'a>>,
 }
 
-pub(crate) fn read(text: &str) -> Result<Program, Mistake> {
-    let items = parse(text)?;
+pub(crate) fn read(source: &Source) -> Result<Program, Mistake> {
+    let (text, items) = (&source.text, parse(source)?);
     let mut file = File {
         allowance: Allowance::of(text),
         locations: FxHashSet::default(),
-        definitions: Definitions::default(),
+        definitions: named_terms(&items),
         init: None,
         next: None,
     };
@@ -98,9 +99,18 @@ impl<'a> File<'a> {
     fn declare(&mut self, item: &'a Tree<'a>) -> Result<(), Mistake> {
         match (item.head(), &item.operands()[..]) {
             (Some("set-info" | "set-logic" | "set-option" | "check-sat" | "exit"), _) => {}
+            (Some(command), _) if command.starts_with("get-") || command == "echo" => {}
             (Some("declare-sort"), [name, ..]) if name.symbol == Some("Loc") => {}
             (Some("declare-const"), [name, sort]) if sort.symbol == Some("Loc") => {
                 self.locations.insert(name.name()?);
+            }
+            (Some("declare-fun"), [name, arguments, sort])
+                if arguments.items.is_empty() && sort.symbol == Some("Loc") =>
+            {
+                self.locations.insert(name.name()?);
+            }
+            (Some("define-const"), [name, _, body]) => {
+                self.definitions.insert(name.name()?, (Vec::new(), body));
             }
             (Some("assert"), [fact]) if self.only_separates_locations(fact) => {}
             (Some("assert"), _) => {
@@ -121,7 +131,9 @@ impl<'a> File<'a> {
 
     fn define(&mut self, name: &'a Tree<'a>, function: Function<'a>) -> Result<(), Mistake> {
         let symbol = name.name()?;
-        let earlier = match symbol.split_once('_') {
+        // Only a function of a program counter has a role. Any other is a helper, whatever its name.
+        let has_counter = function.parameters.items.iter().any(is_counter);
+        let earlier = match symbol.split_once('_').filter(|_| has_counter) {
             Some(("cfg", "init" | "trans2" | "trans3")) if function.is_standard() => None,
             Some(("cfg", "init" | "trans2" | "trans3")) => {
                 return Err(name.unsupported(&format!("a `{symbol}` that differs from the format's own")));
@@ -199,10 +211,14 @@ impl Function<'_> {
     }
 }
 
+fn is_counter(parameter: &Tree) -> bool {
+    parameter.items.back().is_some_and(|sort| sort.symbol == Some("Loc"))
+}
+
 impl<'a> State<'a> {
     fn of(list: &Tree, declarations: &[&'a Tree<'a>]) -> Result<State<'a>, Mistake> {
-        let is_counter = |tree: &&Tree| tree.items.back().is_some_and(|sort| sort.symbol == Some("Loc"));
-        let (counters, variables): (Vec<_>, Vec<_>) = declarations.iter().copied().partition(is_counter);
+        let (counters, variables): (Vec<_>, Vec<_>) =
+            declarations.iter().copied().partition(|parameter| is_counter(parameter));
         match counters[..] {
             [counter] => Ok(State { counter: counter.items[0].name()?, variables: parameters(variables)? }),
             _ => Err(list.mistake("expected one parameter of sort `Loc` for each state")),

@@ -54,7 +54,9 @@ pub(crate) fn program_of<'a>(
     for side in rules.iter().map(|rule| &rule.left).chain(rules.iter().map(|rule| &rule.right)) {
         names.resize(names.len().max(side.arguments.len()), None);
         for (name, (argument, _)) in names.iter_mut().zip(&side.arguments) {
-            *name = name.or_else(|| argument.symbol.filter(|own| own.parse::<i64>().is_err()));
+            *name = name.or_else(|| {
+                argument.symbol.filter(|name| argument.is_quoted || name.parse::<i64>().is_err())
+            });
         }
     }
     let (mut system, allowance) =

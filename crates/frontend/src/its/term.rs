@@ -1,6 +1,6 @@
 //! Terms of SMT-LIB's theory of integers, as expressions.
 
-use absint_arith::{Comparison, Expr, Operator, Var};
+use absint_arith::{Comparison, Expr, Int, Operator, Var};
 use absint_program::Command;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -48,6 +48,11 @@ where
 /// What each `define-fun` takes, and its body.
 pub(crate) type Definitions<'a> = FxHashMap<&'a str, (Parameters<'a>, &'a Tree<'a>)>;
 
+/// A term that `:named` labels can be used by that name.
+pub(crate) fn named_terms<'a>(items: &'a [Tree<'a>]) -> Definitions<'a> {
+    items.iter().flat_map(Tree::labelled).map(|(name, term)| (name, (Vec::new(), term))).collect()
+}
+
 /// Translates the terms of one rule. The rule's own variables are numbered after the state's.
 pub(crate) struct Translator<'a> {
     definitions: &'a Definitions<'a>,
@@ -84,7 +89,7 @@ impl<'a> Translator<'a> {
 
     /// Whether the tree is a name that has no meaning yet.
     pub fn is_unbound(&self, tree: &Tree) -> bool {
-        tree.symbol.is_some_and(|name| !self.is_bound(name) && literal(name).is_none())
+        tree.symbol.is_some_and(|name| !self.is_bound(name)) && literal(tree).is_none()
     }
 
     /// Gives `name` a meaning, and returns the one that it had.
@@ -120,7 +125,7 @@ impl<'a> Translator<'a> {
             (_, Some("exists" | "let")) => self.binder(tree, wanted, positive),
             (_, Some(name)) if self.definitions.contains_key(name) => self.expand(tree, name, positive),
             (_, Some(operator)) => self.application(tree, operator, positive),
-            (None, None) => Err(tree.mistake("expected an operator")),
+            (None, None) => self.indexed_application(tree),
         })?;
         self.depth -= 1;
         self.allowance.spend(weight(&expr), tree)?;
@@ -136,16 +141,16 @@ impl<'a> Translator<'a> {
     }
 
     fn symbol(&mut self, tree: &'a Tree<'a>, name: &'a str, sort: Sort) -> Translated {
-        if let Some(meaning) = self.scope.get(name).cloned().or_else(|| literal(name)) {
+        // The numeral `1` is not the variable `|1|`.
+        let numeral = literal(tree).filter(|(_, sort)| *sort == Sort::Int);
+        if let Some(meaning) = numeral.or_else(|| self.scope.get(name).cloned()).or_else(|| literal(tree)) {
             return Ok(meaning);
         }
         if self.definitions.contains_key(name) {
             return self.expand(tree, name, false);
         }
-        if name
-            .trim_start_matches('-')
-            .starts_with(|first: char| first.is_ascii_digit() || "#\"".contains(first))
-        {
+        let begins_constant = |first: char| first.is_ascii_digit() || "#\"".contains(first);
+        if !tree.is_quoted && name.trim_start_matches('-').starts_with(begins_constant) {
             return Err(tree.unsupported("a constant that is not an integer"));
         }
         if !self.has_free_variables {
@@ -243,6 +248,19 @@ impl<'a> Translator<'a> {
         Ok((condition, Sort::Bool))
     }
 
+    /// `((_ divisible N) TERM)` is the theory's only one.
+    fn indexed_application(&mut self, tree: &'a Tree<'a>) -> Translated {
+        let divisor = match tree.items.front().and_then(Tree::symbols).as_deref() {
+            Some(["_", "divisible", digits]) => digits.parse().ok().filter(Int::is_positive),
+            _ => return Err(tree.mistake("expected an operator")),
+        };
+        let (Some(divisor), [operand]) = (divisor, &tree.operands()[..]) else {
+            return Err(tree.expected("((_ divisible POSITIVE) TERM)"));
+        };
+        let remainder = operate(Operator::Rem, self.term(operand, Sort::Int)?, Expr::Const(divisor));
+        Ok((compare(remainder, Comparison::Eq, constant(0)), Sort::Bool))
+    }
+
     /// The sort is that of the first term that has one already.
     fn of_one_sort(&mut self, trees: &[&'a Tree<'a>]) -> Result<(Vec<Expr>, Sort), Mistake> {
         let first = trees.iter().position(|tree| !self.is_unbound(tree)).unwrap_or(0);
@@ -292,11 +310,12 @@ impl<'a> Translator<'a> {
     }
 }
 
-fn literal(name: &str) -> Option<(Expr, Sort)> {
+fn literal(tree: &Tree) -> Option<(Expr, Sort)> {
+    let name = tree.symbol?;
     let digits = name.strip_prefix('-').unwrap_or(name);
     match name {
         "true" | "false" => Some((constant((name == "true").into()), Sort::Bool)),
-        _ if digits.bytes().all(|digit| digit.is_ascii_digit()) => {
+        _ if !tree.is_quoted && digits.bytes().all(|digit| digit.is_ascii_digit()) => {
             Some((Expr::Const(name.parse().ok()?), Sort::Int))
         }
         _ => None,

@@ -12,6 +12,7 @@ use std::ops::Range;
 use lalrpop_util::ParseError;
 use logos::Logos;
 
+use crate::Source;
 use crate::error::Mistake;
 use crate::nesting::Nested;
 use crate::source::tokens;
@@ -25,7 +26,7 @@ pub(crate) enum Token<'a> {
     #[token(")")]
     Close,
     #[regex(r#"[!-~&&[^();|"]]+|"[^"]*""#)]
-    #[regex(r"\|[^|]*\|", |lexer| lexer.slice().trim_matches('|'))]
+    #[regex(r"\|[^|]*\|")]
     Symbol(&'a str),
 }
 
@@ -33,10 +34,17 @@ pub(crate) struct Tree<'a> {
     pub span: Range<usize>,
     /// `None` for a list.
     pub symbol: Option<&'a str>,
+    /// Whether the symbol stands between bars, and so is no numeral and no keyword.
+    pub is_quoted: bool,
+    /// The name that `(! TERM :named NAME)` gives the term.
+    pub label: Option<&'a str>,
     pub items: VecDeque<Tree<'a>>,
 }
 
-pub(crate) fn parse(text: &str) -> Result<Vec<Tree<'_>>, Mistake> {
+pub(crate) fn parse(source: &Source) -> Result<Vec<Tree<'_>>, Mistake> {
+    let text = &source.text;
+    let is_quoted = |span: &Range<usize>| text[span.clone()].starts_with('|');
+    source.tell_apart(Token::lexer(text).spanned().map(|(_, span)| span).filter(is_quoted))?;
     grammar::FileParser::new()
         .parse(tokens::<Token>(text))
         .map_err(|error| Mistake::from_parser(text, error, &[("a symbol", "symbol")]))
@@ -44,7 +52,32 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Tree<'_>>, Mistake> {
 
 impl<'a> Tree<'a> {
     pub fn atom(symbol: &'a str, span: Range<usize>) -> Nested<Tree<'a>> {
-        Nested::leaf(Tree { span, symbol: Some(symbol), items: VecDeque::new() })
+        let quoted = symbol.strip_prefix('|').and_then(|rest| rest.strip_suffix('|'));
+        let (symbol, is_quoted) = (quoted.or(Some(symbol)), quoted.is_some());
+        Nested::leaf(Tree { span, symbol, is_quoted, label: None, items: VecDeque::new() })
+    }
+
+    /// A list as SMT-LIB reads it: an annotation, or a sort after `as`, adds nothing to a term's value.
+    pub fn term<T>(
+        mut items: Vec<Nested<Tree<'a>>>,
+        span: Range<usize>,
+    ) -> Result<Nested<Tree<'a>>, ParseError<usize, T, Mistake>> {
+        let word = |item: &Nested<Tree<'a>>| item.tree.symbol.filter(|_| !item.tree.is_quoted);
+        if items.len() < 3 || !matches!(word(&items[0]), Some("!" | "as")) {
+            return Tree::list(items, span);
+        }
+        let label = items[2..].windows(2).find(|pair| word(&pair[0]) == Some(":named"));
+        let label = label.and_then(|pair| pair[1].tree.symbol);
+        let mut term = items.swap_remove(1);
+        term.tree.label = label.or(term.tree.label);
+        Ok(term)
+    }
+
+    /// The terms within it that have a label.
+    pub fn labelled(&self) -> impl Iterator<Item = (&'a str, &Tree<'a>)> {
+        let mut pending = vec![self];
+        let parts = std::iter::from_fn(move || pending.pop().inspect(|tree| pending.extend(&tree.items)));
+        parts.filter_map(|tree| Some((tree.label?, tree)))
     }
 
     /// Generated files write a conjunction of a thousand equalities as a thousand nested `and`s, so
@@ -55,7 +88,7 @@ impl<'a> Tree<'a> {
     ) -> Result<Nested<Tree<'a>>, ParseError<usize, T, Mistake>> {
         let operator = items.first().and_then(|first| first.tree.symbol);
         let operator = operator.filter(|operator| ["and", "or", "+"].contains(operator));
-        let merges = |item: &Tree| operator.is_some() && item.head() == operator;
+        let merges = |item: &Tree| operator.is_some() && item.head() == operator && item.label.is_none();
         let items = items.into_iter().map(|item| if merges(&item.tree) { item.unwrapped() } else { item });
         Nested::node(span.clone(), items.collect(), |trees| {
             let mut items = VecDeque::with_capacity(trees.len());
@@ -73,7 +106,7 @@ impl<'a> Tree<'a> {
                     items.append(&mut tree.items);
                 }
             }
-            Tree { span, symbol: None, items }
+            Tree { span, symbol: None, is_quoted: false, label: None, items }
         })
     }
 

@@ -13,6 +13,7 @@ use absint_arith::{Expr, Var, budget};
 use absint_program::{Block, Builder, Command, Location, Program};
 
 use crate::error::{Group, Mistake};
+use crate::marks::with_marks;
 use crate::source::{LineCounter, tokens};
 use crate::{Error, Source};
 
@@ -29,7 +30,7 @@ pub fn parse_t2(source: &Source) -> Result<Program, Error> {
     let parsed = grammar::FileParser::new().parse(&mut reader, tokens::<lexer::Token>(text));
     parsed.map_err(|error| explain(text, error).in_source(source))?;
     match reader.start {
-        Some(start) => Ok(reader.builder.finish(start)),
+        Some(start) => Ok(with_marks(source, reader.builder.finish(start))),
         None => Err(Mistake::new(0..0, "the program has no start")
             .help("name the first location, as in `START: 0;`")
             .in_source(source)),

@@ -118,7 +118,8 @@ impl AnswerView<'_> {
             .iter()
             .filter(|own| !matches!(closure[own.formula], Node::Exists(World::Determinised, _)))
         {
-            if let Some(play) = &claim.game {
+            // A game rests on claims about its closed parts, and those are left out with it.
+            if let Some(play) = claim.game.as_ref().filter(|_| needed.contains(&claim.formula)) {
                 layers[claim.layer].claims.push(written::Claim::Game(game::claim(
                     claim.formula,
                     play,

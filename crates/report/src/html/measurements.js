@@ -37,6 +37,7 @@ function plot(x, y, marks) {
     svg("path", { d: `M${LEFT} ${TOP}V${BOTTOM}H${RIGHT}`, fill: "none", stroke: "#444" }),
     label(across(0.5), HEIGHT - 10, x.title),
     label(-up(0.5), 12, y.title, { transform: "rotate(-90)" }),
+    data.caption ? label(RIGHT, TOP - 4, data.caption, { "text-anchor": "end", class: "caption" }) : null,
     marks);
 }
 

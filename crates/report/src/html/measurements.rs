@@ -6,7 +6,8 @@ use serde_json::json;
 use crate::comparison::{Comparison, FileResult, Precision, Run};
 use crate::experiment::{Experiment, Judgement, Outcome};
 
-pub fn comparison_page(comparison: &Comparison) -> String {
+/// `command` gives the options that the result depends on.
+pub fn comparison_page(comparison: &Comparison, command: &str) -> String {
     let count = comparison.domains.len();
     let mut matrix = vec![vec![0; count]; count];
     for ((first, second), tally) in Comparison::pairs(count).zip(comparison.tallies()) {
@@ -19,8 +20,20 @@ pub fn comparison_page(comparison: &Comparison) -> String {
         Err(skipped) => json!({"name": file.name, "cells": [], "remark": skipped.to_string()}),
     };
     let totals = comparison.json();
+    let (files, finished) =
+        (comparison.files.len(), comparison.files.iter().filter(|file| file.is_complete()).count());
+    let (title, summary) = if finished == files {
+        (format!("{count} domains on {files} files"), "")
+    } else {
+        let caution = "A pair is counted only on the files that both of its domains finished, and the plots \
+                       have only the runs that finished.";
+        (format!("Incomplete: {count} domains on {finished} of {files} files"), caution)
+    };
     let data = json!({
-        "title": format!("{count} domains on {} files", comparison.files.len()),
+        "title": title,
+        "summary": summary,
+        "caption": (finished < files).then(|| format!("incomplete: {finished} of {files} files")),
+        "command": command,
         "input": "file",
         "success": "finished",
         "names": comparison.domains,
@@ -53,8 +66,12 @@ pub fn experiment_page(experiment: &Experiment) -> String {
         let cells = question.runs.iter().enumerate().map(cell).collect_vec();
         json!({"name": question.name, "remark": question.expected.map(Outcome::word), "cells": cells})
     });
+    let caption =
+        (experiment.missing() > 0).then(|| format!("incomplete: {} runs to go", experiment.missing()));
+    let prefix = if caption.is_some() { "Incomplete: " } else { "" };
     let data = json!({
-        "title": format!("{} configurations on {} questions", configurations.len(), questions.len()),
+        "title": format!("{prefix}{} configurations on {} questions", configurations.len(), questions.len()),
+        "caption": caption,
         "summary": experiment.conditions().join("\n"),
         "input": "question",
         "remark": "expected",

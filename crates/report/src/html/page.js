@@ -22,7 +22,8 @@ function show(...parts) {
   const header = html("header", {},
     data.file && html("div", { class: "quiet" }, data.file),
     html("h1", {}, verdict, data.title),
-    data.summary ? html("pre", {}, data.summary) : null);
+    data.summary ? html("pre", {}, data.summary) : null,
+    data.command ? html("code", { id: "command", class: "quiet" }, data.command) : null);
   document.body.prepend(header, html("main", {}, parts));
 }
 

@@ -52,10 +52,12 @@ function mark(node, pane) {
   if (pane === graph) pane.scrollLeft += inner.left - outer.left - outer.width / 2;
 }
 
-function truth({ holds, fails }) {
+// Only a location that a run is known to reach gets a colour.
+function truth({ holds, fails, reached }) {
+  if (holds === "false" && fails === "false") return "not settled";
   const part = (word, when) =>
-    when !== "false" && html("span", { class: word }, when === "true" ? `${word} ` : `${word} when ${when} `);
-  return holds === "false" && fails === "false" ? "not settled" : [part("holds", holds), holds !== "false" && fails !== "false" && "· ", part("fails", fails)];
+    when !== "false" && html("span", { class: reached ? word : null }, when === "true" ? `${word} ` : `${word} when ${when} `);
+  return [!reached && "if it is reached, ", part("holds", holds), holds !== "false" && fails !== "false" && "· ", part("fails", fails)];
 }
 
 function formulaSection() {
@@ -64,7 +66,8 @@ function formulaSection() {
     tree.querySelector(".current")?.classList.remove("current");
     button.classList.add("current");
     annotate(part.regions, truth);
-    const rows = part.regions.map((region) => [nameOf(region), ...[region.holds, region.fails].map((when) => when === "false" ? "–" : when)]);
+    const rows = part.regions.map((region) =>
+      [nameOf(region) + (region.reached ? "" : ", if it is reached"), ...[region.holds, region.fails].map((when) => when === "false" ? "–" : when)]);
     refill(regions, table(["reachable states at", "proved to hold when", "proved to fail when"], rows),
       html("div", { class: "quiet" }, "A state in neither column is not settled, or its history decides."));
   };

@@ -1,18 +1,19 @@
 //! The page for one program: its source and graph, with an answer or with invariants.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use absint_answer::{Kind, Precondition};
+use absint_answer::{Initial, Kind, Precondition, Question};
 use absint_arith::budget::Limits;
 use absint_logic::Formula;
-use absint_program::{Location, Program};
+use absint_program::{Location, Program, State, Truth};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::answer::{property, verdict_word};
 use crate::drawing::Drawing;
 use crate::invariants::InvariantsView;
-use crate::{AnswerView, ModelView, WitnessView, condition, graphs, model_drawing, warning};
+use crate::{AnswerView, ModelView, Sense, WitnessView, condition, graphs, model_drawing, warning};
 
 /// How long a page waits for its graph to be laid out.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -35,6 +36,8 @@ type Regions = Result<Vec<Precondition>, &'static str>;
 pub struct Input<'a> {
     pub name: &'a str,
     pub text: &'a str,
+    /// The command line, or other words for the options that the result depends on.
+    pub command: &'a str,
     /// If they are reached, the page has no graph.
     pub limits: &'a Limits,
 }
@@ -43,6 +46,8 @@ pub struct AnswerPage<'a> {
     pub input: Input<'a>,
     pub view: AnswerView<'a>,
     pub tree: &'a Subformula,
+    /// Whether a run comes to each location that has a region.
+    pub reached: &'a BTreeMap<Location, Truth>,
     pub runs: Option<WitnessView<'a>>,
 }
 
@@ -53,19 +58,16 @@ impl AnswerPage<'_> {
         let mut data = program_data(self.input, program);
         data["verdict"] = verdict_word(answer.verdict).into();
         data["title"] = property(question, program).into();
-        let assumptions = question.assumptions.iter().map(|own| format!("assuming     {}", own.text(names)));
-        let fairness = question
-            .fairness
-            .iter()
-            .map(|pair| format!("fairness     ({}, {})", pair.request.text(names), pair.grant.text(names)));
+        let environment = question.environment.iter().map(|&location| program.location_name(location));
+        let dialect = program.source_map().map(|map| format!("C read with  {}", map.dialect));
+        let premises = premises(question, names, environment).chain(dialect);
         let warnings = answer.warnings.iter().map(|own| format!("warning: {}", warning(own, program)));
         let text = self.view.to_string();
         let details = text.lines().skip(1).map(|line| line.strip_prefix("  ").unwrap_or(line).to_owned());
         let undefined = self.runs.and_then(|runs| runs.undefined());
         let undefined = undefined
             .map(|(kind, line)| format!("undefined behaviour: {} on line {line}", kind.description()));
-        data["summary"] =
-            assumptions.chain(fairness).chain(details).chain(undefined).chain(warnings).join("\n").into();
+        data["summary"] = premises.chain(details).chain(undefined).chain(warnings).join("\n").into();
         data["tree"] = self.subformula(self.tree);
         if question.kind != Kind::Temporal {
             data["tree"]["text"] = data["title"].clone();
@@ -84,16 +86,40 @@ impl AnswerPage<'_> {
         let names = self.view.program.variables();
         let region = |own: &Precondition| {
             let [holds, fails] = [&own.holds, &own.fails].map(|set| condition(set, names));
-            json!({"at": own.location.index(), "holds": holds, "fails": fails})
+            let is_reached = self.reached.get(&own.location) == Some(&Truth::True);
+            json!({"at": own.location.index(), "holds": holds, "fails": fails, "reached": is_reached})
         };
+        let may_be_reached =
+            |region: &&Precondition| self.reached.get(&region.location) != Some(&Truth::False);
         let operands = operands.iter().map(|own| self.subformula(own)).collect_vec();
         let mut object = json!({"text": formula.text(names), "operands": operands});
         match regions {
-            Ok(regions) => object["regions"] = regions.iter().map(region).collect(),
+            Ok(regions) => object["regions"] = regions.iter().filter(may_be_reached).map(region).collect(),
             Err(why) => object["remark"] = (*why).into(),
         }
         object
     }
+}
+
+/// A line for each part of `question`, beside its formula, that the verdict depends on.
+fn premises<'a>(
+    question: &'a Question,
+    names: &'a [String],
+    mut environment: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = String> {
+    let quantity = (question.initial == Initial::Some).then(|| "asked of     some initial state".to_owned());
+    let environment = Some(environment.join(", ")).filter(|places| !places.is_empty());
+    let assumptions =
+        question.assumptions.iter().map(|condition| format!("assuming     {}", condition.text(names)));
+    let fairness = question
+        .fairness
+        .iter()
+        .map(|pair| format!("fairness     ({}, {})", pair.request.text(names), pair.grant.text(names)));
+    quantity
+        .into_iter()
+        .chain(assumptions)
+        .chain(fairness)
+        .chain(environment.map(|places| format!("environment  {places}")))
 }
 
 /// The page for a finite model, which has its answer as text.
@@ -103,7 +129,13 @@ pub fn model_page(input: Input, view: ModelView) -> String {
     let (headline, details) = text.split_once('\n').unwrap_or((&text, ""));
     data["verdict"] = verdict.into();
     data["title"] = headline.trim_start_matches(verdict).trim_start_matches(": ").into();
-    data["summary"] = view.warnings().iter().map(|own| format!("warning: {own}")).join("\n").into();
+    let (names, environment) = (view.model.spellings(), view.model.environment().ones());
+    let environment = environment.filter(|_| view.sense == Sense::Module);
+    let premises =
+        premises(view.question, &names, environment.map(|state| view.model.state_name(state as State)));
+    let thorough = (view.sense == Sense::Thorough).then(|| "asked of     every concretisation".to_owned());
+    let warnings = view.warnings().into_iter().map(|warning| format!("warning: {warning}"));
+    data["summary"] = premises.chain(thorough).chain(warnings).join("\n").into();
     data["answer"] = details.into();
     data["locations"] = json!([]);
     super::page(&data, include_str!("program.js"))
@@ -150,7 +182,7 @@ impl Input<'_> {
         let patience = Instant::now() + PATIENCE;
         let deadline = Some(self.limits.deadline.map_or(patience, |own| own.min(patience)));
         let graph = drawing.svg_within(&Limits { deadline, ..self.limits.clone() }).ok().flatten();
-        json!({"file": self.name, "source": self.text.lines().collect_vec(), "graph": graph})
+        json!({"file": self.name, "command": self.command, "source": self.text.lines().collect_vec(), "graph": graph})
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use absint::arith::budget::{Limits, Stop};
+use absint::Method;
+use absint::drawings::{Drawing, MOST_LAID_OUT, model_drawing};
 use absint::frontend::{Source, parse_condition};
+use absint::limits::{Limits, Stop};
 use absint::refine::{Abstraction, MAX_STATES, Observed, Separation, abstraction};
-use absint::report::drawing::{Drawing, MOST_LAID_OUT};
-use absint::report::{abstraction_json, model_drawing};
+use absint::report::abstraction_json;
 use clap::ValueEnum;
 
 use crate::common::Common;
+use crate::destinations::check_destinations;
 use crate::output::deliver;
 use crate::status::{Failure, Status};
 
@@ -44,6 +46,7 @@ enum Form {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let limits = common.limits();
     let program = &common.read_program(&arguments.program)?;
+    check_destinations(program.headers().iter().chain([&arguments.program]), [arguments.output.as_deref()])?;
     let predicate = |text: &String| parse_condition(&Source::new("--predicates", text), program);
     let variable = |name: &String| absint::frontend::parse_variable(&Source::new("--visible", name), program);
     let observed = Observed {
@@ -92,14 +95,14 @@ enum Way {
 }
 
 impl Refining {
-    /// The way to refine, if the method `is_abstraction`.
-    pub fn separation(&self, is_abstraction: bool) -> Result<Option<Separation>, Failure> {
-        match (is_abstraction, self.refine) {
-            (false, None) => Ok(None),
-            (false, Some(_)) => Err(Failure::Usage("--refine needs --method abstraction".to_owned())),
-            (true, None | Some(Way::Conflict)) => Ok(Some(Separation::Conflict)),
-            (true, Some(Way::Ilp)) => Ok(Some(Separation::IntegerProgram)),
-            (true, Some(Way::Tree)) => Ok(Some(Separation::Tree)),
-        }
+    /// Abstraction with its way to refine, if the method `is_abstraction`.
+    pub fn method(&self, is_abstraction: bool) -> Result<Option<Method>, Failure> {
+        Ok(Some(Method::Abstraction(match (is_abstraction, self.refine) {
+            (false, None) => return Ok(None),
+            (false, Some(_)) => return Err(Failure::Usage("--refine needs --method abstraction".to_owned())),
+            (true, None | Some(Way::Conflict)) => Separation::Conflict,
+            (true, Some(Way::Ilp)) => Separation::IntegerProgram,
+            (true, Some(Way::Tree)) => Separation::Tree,
+        })))
     }
 }

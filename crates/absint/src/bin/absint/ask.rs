@@ -1,21 +1,18 @@
 //! What the commands that give a verdict share: their options, and how the answer is printed.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use absint::answer::{Initial, Question, Verdict};
-use absint::arith::budget;
-use absint::evidence::with_time_for_a_run;
-use absint::frontend::{Source, Subject, parse_condition, parse_fairness};
-use absint::logic::Fairness;
+use absint::answer::{Initial, Missing, Verdict, Witness};
+use absint::frontend::{Error, Source};
 use absint::program::Program;
-use absint::report::{AnswerView, ContrastView, Harness, Reading, WitnessView, warning};
-use absint::temporal::{Method, Options};
-use absint::witness::{Missing, Witness};
-use absint::{Answered, Query, UndefinedBehaviour};
+use absint::report::{AnswerView, ContrastView, Harness, Reading, WitnessView, model_page, warning};
+use absint::{Answered, Method, Query, Subject, UndefinedBehaviour};
 use serde_json::Value;
 
 use crate::backstop;
 use crate::common::Common;
+use crate::destinations::check_destinations;
 use crate::output::{deliver, note, print, write_file};
 use crate::page::Reporting;
 use crate::status::{Failure, Status};
@@ -23,7 +20,7 @@ use crate::status::{Failure, Status};
 #[derive(clap::Args)]
 pub struct Asking {
     /// The program's file, or a finite model's
-    pub program: PathBuf,
+    program: PathBuf,
     /// Count only the initial states that satisfy this; may be repeated
     #[arg(long, value_name = "CONDITION", allow_hyphen_values = true)]
     assume: Vec<String>,
@@ -35,24 +32,24 @@ pub struct Asking {
     exact: bool,
     /// On a partial model, or with --method abstraction, ask whether all or none of its concretisations satisfy the formula
     #[arg(long)]
-    pub thorough: bool,
+    thorough: bool,
     /// Give the precondition at every location
     #[arg(long)]
-    pub all_locations: bool,
+    all_locations: bool,
     /// Print only a condition for --assume under which the property holds
     #[arg(long, conflicts_with_all = ["json", "explain", "all_locations"])]
     pub precondition_only: bool,
     /// Show how the answer was found
     #[arg(long)]
-    pub explain: bool,
+    explain: bool,
     /// Write a proof of the answer, which `absint check` verifies
     #[arg(long, value_name = "FILE")]
-    pub certificate: Option<PathBuf>,
+    certificate: Option<PathBuf>,
     /// Write the inputs of a C program's counterexample as a C file, to compile with the program
     #[arg(long, value_name = "FILE.c", conflicts_with = "precondition_only")]
-    pub harness: Option<PathBuf>,
+    harness: Option<PathBuf>,
     #[command(flatten)]
-    pub reporting: Reporting,
+    reporting: Reporting,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -69,66 +66,124 @@ pub struct FairnessPairs {
 }
 
 impl FairnessPairs {
-    pub fn parse<'a>(&self, subject: impl Into<Subject<'a>> + Copy) -> Result<Vec<Fairness>, Failure> {
-        self.fairness
-            .iter()
-            .map(|pair| Ok(parse_fairness(&Source::new("--fairness", pair), subject)?))
-            .collect()
+    pub fn added_to<S: Subject>(&self, query: Query<S>) -> Result<Query<S>, Error> {
+        self.fairness.iter().try_fold(query, |query, pair| query.fairness(pair))
     }
+}
+
+/// The question of one command.
+pub trait Pose {
+    fn pose<S: Subject>(&self, subject: Arc<S>) -> Result<Query<S>, Error>;
 }
 
 /// How a command differs from the others, beyond its question.
 #[derive(Default)]
 pub struct Manner {
     pub method: Method,
-    /// The way to refine, if the method is abstraction refinement instead.
-    pub refinement: Option<absint::refine::Separation>,
     /// A line to print before the answer.
     pub headline: Option<fn(Verdict) -> &'static str>,
     /// Another reading, whose answer is shown too.
     pub contrast: Option<Reading>,
 }
 
+const HARNESS_NEEDS_C: &str = "--harness is for programs in C";
+
 impl Asking {
-    /// Reads the program, and answers the question that `pose` asks of it.
-    pub fn run(
+    /// Reads the program or the model, and answers the `command`'s question about it.
+    pub fn run(&self, common: &Common, manner: Manner, command: &impl Pose) -> Result<Status, Failure> {
+        if common.is_model(&self.program) {
+            self.run_on_model(common, &manner, command)
+        } else {
+            self.run_on_program(common, &manner, command)
+        }
+    }
+
+    fn query<S: Subject>(
+        &self,
+        subject: S,
+        command: &impl Pose,
+        common: &Common,
+    ) -> Result<Query<S>, Failure> {
+        let query = command.pose(subject.into())?;
+        Ok(self
+            .assume
+            .iter()
+            .try_fold(query, |query, condition| query.assume(condition))?
+            .initial(match self.initial {
+                InitialChoice::All => Initial::All,
+                InitialChoice::Some => Initial::Some,
+            })
+            .exact(self.exact)
+            .thorough(self.thorough)
+            .all_locations(self.all_locations)
+            .for_precondition(self.precondition_only)
+            .explained(self.explain)
+            .limits(common.limits()))
+    }
+
+    fn outputs(&self) -> [Option<&Path>; 3] {
+        [self.certificate.as_deref(), self.harness.as_deref(), self.reporting.path()]
+    }
+
+    fn run_on_model(&self, common: &Common, manner: &Manner, command: &impl Pose) -> Result<Status, Failure> {
+        if self.harness.is_some() {
+            return Err(Failure::Usage(HARNESS_NEEDS_C.to_owned()));
+        }
+        check_destinations([&self.program], self.outputs())?;
+        let query = self.query(common.read_model(&self.program)?, command, common)?;
+        if !matches!(manner.method, Method::Auto) {
+            note("warning: --method has no effect on a finite model");
+        }
+        let by_states = (manner.contrast == Some(Reading::ByStates)).then(|| query.clone().by_states());
+        let answered = match &self.certificate {
+            Some(path) => {
+                let (answered, certificate) = query.certified()?;
+                write_file(path, |file| certificate.write(file))?;
+                answered
+            }
+            None => query.answer()?,
+        };
+        backstop::disarm();
+        let by_states = by_states.map(|query| query.answer()).transpose()?;
+        let view = by_states.as_ref().map_or(answered.view(), |by_states| answered.view_beside(by_states));
+        self.reporting.about(&self.program, &common.limits(), |input| model_page(input, view))?;
+        if let Some(headline) = manner.headline {
+            print(&format!("{}\n", headline(answered.verdict())))?;
+        }
+        if common.json {
+            print(&format!("{}\n", view.json()))?;
+        } else {
+            view.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
+            print(&if self.precondition_only { view.precondition() + "\n" } else { view.to_string() })?;
+        }
+        Ok(answered.verdict().into())
+    }
+
+    fn run_on_program(
         &self,
         common: &Common,
-        manner: Manner,
-        pose: impl Fn(&Program, &Source) -> Result<Question, Failure>,
+        manner: &Manner,
+        command: &impl Pose,
     ) -> Result<Status, Failure> {
-        let (source, dialect) = (&Source::read(&self.program)?, &common.c.dialect()?);
-        let program = &common.parse_program(source, dialect)?;
-        let pose = |program: &Program| self.narrowed(pose(program, source)?, program.into());
+        let source = &Source::read(&self.program)?;
+        let program = common.parse_program(source, &common.c.dialect()?)?;
         if self.harness.is_some() && program.source_map().is_none() {
             return Err(Failure::Usage(HARNESS_NEEDS_C.to_owned()));
         }
-        if self.thorough && manner.refinement.is_none() {
+        check_destinations(program.headers().iter().chain([&self.program]), self.outputs())?;
+        if self.thorough && !matches!(manner.method, Method::Abstraction(_)) {
             note("warning: on a program, --thorough has an effect only with --method abstraction");
         }
-        let options = Options {
-            method: manner.method,
-            exact: self.exact,
-            is_for_verdict: false,
-            everywhere: self.all_locations,
-            without_samples: self.precondition_only,
-            limits: common.limits(),
-        };
-        let query = Query { program, question: pose(program)?, options };
-        let (mut answered, certificate) = match (&self.certificate, manner.refinement) {
-            (Some(path), _) => {
+        let query = self.query(program, command, common)?.method(manner.method);
+        let mut answered = match &self.certificate {
+            Some(path) => {
                 let (answered, certificate) = query.certified();
-                (answered, Some((path, certificate)))
+                write_file(path, |file| certificate.write(file))?;
+                answered
             }
-            (None, Some(separation)) => {
-                (query.refined(absint::refine::Options { separation, thorough: self.thorough }), None)
-            }
-            (None, None) => (query.answer(), None),
+            None => query.answer(),
         };
         backstop::disarm();
-        if let Some((path, certificate)) = certificate {
-            write_file(path, |file| certificate.write(file))?;
-        }
         let undefined = if self.precondition_only { None } else { answered.undefined_behaviour() };
         if let Some(example) = undefined.as_ref().and_then(UndefinedBehaviour::example) {
             answered.answer.example = answered.answer.example.take().and(Some(example));
@@ -136,55 +191,27 @@ impl Asking {
         if let Some(headline) = manner.headline {
             print(&format!("{}\n", headline(answered.verdict())))?;
         }
-        let coarse = manner.contrast.filter(|_| !self.precondition_only).map(|reading| {
-            let mut query = answered.query.clone();
-            match reading {
-                Reading::Closed => query.question.environment.clear(),
-                Reading::ByStates => query.question.formula = query.question.formula.by_states(),
-            }
-            (reading, query.answer())
-        });
+        let reading = manner.contrast.filter(|_| !self.precondition_only);
+        let coarse = reading.map(|reading| (reading, answered.contrast(reading)));
         let contrast = coarse.as_ref().map(|(reading, coarse)| ContrastView {
             reading: *reading,
             exact: answered.view(),
             coarse: coarse.view(),
         });
         let mut object = self.show(&answered, undefined.as_ref(), contrast, common)?;
-        // Undefined behaviour, found or not ruled out, must not keep the user from the answer.
-        let is_open = matches!(answered.verdict(), Verdict::Unknown(_)) && !program.undefined().is_empty();
-        if undefined.is_some() || (is_open && !self.precondition_only) {
-            let options =
-                Options { limits: with_time_for_a_run(&common.limits()), ..answered.query.options.clone() };
-            let read = || absint::parse_program(source, common.format, &dialect.over_integers());
-            if let Ok(Ok(program)) = &budget::run(&options.limits, read)
-                && let Ok(question) = pose(program)
-                && let other = (Query { program, question, options }).answer()
-                && !(is_open && matches!(other.verdict(), Verdict::Unknown(_)))
-            {
-                show_over_integers(&other, &mut object)?;
-            }
+        let is_open = |answered: &Answered| matches!(answered.verdict(), Verdict::Unknown(_));
+        let may_be_undefined = is_open(&answered) && !answered.query.subject().undefined().is_empty();
+        if (undefined.is_some() || (may_be_undefined && !self.precondition_only))
+            && let Some(other) = answered.over_integers(source, common.format)
+            && !(is_open(&answered) && is_open(&other))
+        {
+            show_over_integers(&other, &mut object)?;
         }
         object.map_or(Ok(()), |object| print(&format!("{object}\n")))?;
         let status = answered.verdict().into();
         // The process is about to end, and taking a large derivation apart would only delay that.
         std::mem::forget((answered, coarse));
         Ok(status)
-    }
-
-    /// The question, about the initial states that the options select.
-    pub fn narrowed(&self, question: Question, subject: Subject) -> Result<Question, Failure> {
-        Ok(Question {
-            assumptions: self
-                .assume
-                .iter()
-                .map(|text| parse_condition(&Source::new("--assume", text), subject))
-                .collect::<Result<_, _>>()?,
-            initial: match self.initial {
-                InitialChoice::All => Initial::All,
-                InitialChoice::Some => Initial::Some,
-            },
-            ..question
-        })
     }
 
     /// Writes the files that show the answer, and prints it, unless it is wanted as JSON. Then it gives that.
@@ -195,14 +222,14 @@ impl Asking {
         contrast: Option<ContrastView>,
         common: &Common,
     ) -> Result<Option<Value>, Failure> {
-        let (view, limits) = (answered.view(), &answered.query.options.limits);
+        let view = answered.view();
         let explanation = self.explain.then(|| view.explanation());
         let found =
             if self.precondition_only || undefined.is_some() { None } else { answered.witness().transpose() };
         let runs = undefined
             .map(|undefined| undefined.view(answered))
             .or(found.as_ref().map(|found| runs_of(view, found)));
-        self.reporting.answer(&self.program, view, runs, limits)?;
+        self.reporting.about(&self.program, &common.limits(), |input| answered.page(input, runs))?;
         if let Some(path) = &self.harness {
             write_harness(path, view.program, runs)?;
         }
@@ -234,8 +261,6 @@ impl Asking {
         Ok(None)
     }
 }
-
-pub const HARNESS_NEEDS_C: &str = "--harness is for programs in C";
 
 fn runs_of<'a>(answer: AnswerView<'a>, found: &'a Result<Witness, Missing>) -> WitnessView<'a> {
     WitnessView { answer, witness: found.as_ref().map_err(|missing| *missing), undefined: None }

@@ -1,15 +1,15 @@
 //! `absint check`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use absint::certificate::Certificate;
+use absint::checker::Certificate;
 use absint::checker::{Error, check, dialect_of};
 use absint::frontend::Source;
 use absint::report::CheckView;
 
 use crate::common::Common;
-use crate::output::{print, write_file};
+use crate::destinations::check_destinations;
+use crate::output::{deliver, print};
 use crate::status::{Failure, Status};
 
 /// Verify a certificate that --certificate has written
@@ -35,6 +35,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let certificate = &Certificate::parse(&source.text).map_err(|cause| malformed(cause.to_string()))?;
     let dialect = dialect_of(certificate).map_err(|cause| malformed(cause.to_string()))?;
     let program = &common.parse_program(&text, &common.c.over(dialect)?)?;
+    let inputs = program.headers().iter().chain([&arguments.program, &arguments.certificate]);
+    check_destinations(inputs, [arguments.emit_smt2.as_deref()])?;
     let mut script = arguments.emit_smt2.as_ref().map(|_| String::new());
     let outcome = &check(program, certificate, &limits, script.as_mut());
     let status = match outcome {
@@ -44,7 +46,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         Err(Error::Malformed(cause)) => return Err(malformed(cause.clone())),
     };
     if let Some((path, script)) = arguments.emit_smt2.as_ref().zip(script) {
-        write_file(path, |file| file.write_all(script.as_bytes()))?;
+        deliver(&script, Some(path))?;
     }
     let view = CheckView { program, certificate, outcome };
     print(&if common.json { format!("{}\n", view.json()) } else { view.to_string() })?;

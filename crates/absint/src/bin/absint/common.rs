@@ -3,11 +3,10 @@
 use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use absint::arith::budget::{self, Limits, MemoryLimit};
 use absint::frontend::{Format, Source, parse_kripke};
+use absint::limits::{self, Limits, MemoryLimit};
 use absint::program::{Dialect, Model, Program};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rustix::process::{Resource, getrlimit};
@@ -15,6 +14,7 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use tracing::Level;
 
 use crate::dialect::DialectOptions;
+use crate::signals::interrupt_on_signals;
 use crate::status::Failure;
 
 pub const MEGABYTE: u64 = 1_000_000;
@@ -52,11 +52,11 @@ impl Common {
     }
 
     pub fn parse_program(&self, source: &Source, dialect: &Dialect) -> Result<Program, Failure> {
-        Ok(budget::run(&self.limits(), || absint::parse_program(source, self.format, dialect))??)
+        Ok(limits::run(&self.limits(), || absint::parse_program(source, self.format, dialect))??)
     }
 
     pub fn read_model(&self, path: &Path) -> Result<Model, Failure> {
-        Ok(budget::run(&self.limits(), || parse_kripke(&Source::read(path)?))??)
+        Ok(limits::run(&self.limits(), || parse_kripke(&Source::read(path)?))??)
     }
 
     /// Whether the file is to be read as a finite model.
@@ -80,16 +80,13 @@ impl Common {
             .init();
     }
 
-    /// The first call starts the clock, and makes Ctrl-C stop the analysis as the time limit would.
+    /// The first call starts the clock, and makes a signal stop the analysis as the time limit would.
     pub fn limits(&self) -> Limits {
         let start = || {
             let bytes =
                 self.memory.map_or_else(default_memory, |megabytes| megabytes.saturating_mul(MEGABYTE));
             let limits = Limits { memory: Some(MemoryLimit::new(bytes)), ..Limits::after(self.timeout) };
-            let interrupt = limits.interrupt.clone();
-            if let Err(error) = ctrlc::set_handler(move || interrupt.store(true, Ordering::Relaxed)) {
-                tracing::warn!("Ctrl-C will end the process at once: {error}");
-            }
+            interrupt_on_signals(&limits.interrupt);
             limits
         };
         self.limits.get_or_init(start).clone()

@@ -8,15 +8,16 @@ use std::time::Duration;
 use absint::analysis::{Comparing, compare};
 use absint::frontend::Format;
 use absint::report::comparison::Skipped;
-use absint::report::html::comparison_page;
+use absint::report::comparison_page;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
 use crate::common::{Common, seconds};
+use crate::destinations::check_destinations;
 use crate::invariants::Tuning;
 use crate::output::{note, print};
-use crate::page::Reporting;
+use crate::page::{Reporting, command_line};
 use crate::status::{Failure, Status};
 
 /// As much as the main thread has, since reading a program recurses into its expressions.
@@ -90,6 +91,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         let mut extensions = Format::names().filter(|&name| name != "kripke");
         return Err(Failure::Usage(format!("found no file that ends in .{}", extensions.join(", ."))));
     }
+    check_destinations(&files, [arguments.reporting.path()])?;
     let threads = arguments.jobs.map_or(0, NonZeroUsize::get).min(files.len() * configurations.len());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
     let pool = pool.map_err(|error| Failure::Usage(format!("cannot start the jobs: {error}")))?;
@@ -98,7 +100,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let comparison = pool.install(|| compare(&files, &configurations, &comparing, || progress.inc(1)));
     progress.finish_and_clear();
 
-    arguments.reporting.write(|| Ok(comparison_page(&comparison)))?;
+    arguments.reporting.write(|| Ok(comparison_page(&comparison, &command_line())))?;
 
     let mut unreadable = 0;
     for file in &comparison.files {

@@ -1,10 +1,11 @@
 //! `absint ctlstar`.
 
-use absint::answer::Question;
-use absint::frontend::{Source, Subject, parse_formula};
-use absint::temporal::Method;
+use std::sync::Arc;
 
-use crate::ask::{Asking, FairnessPairs, Manner};
+use absint::frontend::Error;
+use absint::{Method, Query, Subject};
+
+use crate::ask::{Asking, FairnessPairs, Manner, Pose};
 use crate::common::Common;
 use crate::status::{Failure, Status};
 
@@ -39,20 +40,17 @@ enum MethodChoice {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
-    let refinement = arguments.refining.separation(arguments.method == MethodChoice::Abstraction)?;
-    let method = match arguments.method {
-        MethodChoice::Auto => Method::Auto,
+    let refinement = arguments.refining.method(arguments.method == MethodChoice::Abstraction)?;
+    let method = refinement.unwrap_or(match arguments.method {
         MethodChoice::Prophecy => Method::Prophecy,
-        MethodChoice::Tableau | MethodChoice::Abstraction => Method::Tableau,
-    };
-    let manner = Manner { method, refinement, ..Manner::default() };
-    if common.is_model(&arguments.asking.program) {
-        return arguments.asking.run_on_model(common, manner, |model| pose(arguments, (&*model).into()));
-    }
-    arguments.asking.run(common, manner, |program, _| pose(arguments, program.into()))
+        MethodChoice::Tableau => Method::Tableau,
+        MethodChoice::Auto | MethodChoice::Abstraction => Method::Auto,
+    });
+    arguments.asking.run(common, Manner { method, ..Manner::default() }, arguments)
 }
 
-fn pose(arguments: &Arguments, subject: Subject) -> Result<Question, Failure> {
-    let formula = parse_formula(&Source::new("formula", &arguments.formula), subject)?;
-    Ok(Question { fairness: arguments.fairness.parse(subject)?, ..formula.into() })
+impl Pose for Arguments {
+    fn pose<S: Subject>(&self, subject: Arc<S>) -> Result<Query<S>, Error> {
+        self.fairness.added_to(Query::ctlstar(subject, &self.formula)?)
+    }
 }

@@ -9,10 +9,11 @@ use absint::analysis::{
 };
 use absint::frontend::{Source, parse_condition};
 use absint::program::Program;
-use absint::report::html::invariants_page;
 use absint::report::invariants::{InvariantsView, Verification};
+use absint::report::invariants_page;
 
 use crate::common::Common;
+use crate::destinations::check_destinations;
 use crate::output::print;
 use crate::page::Reporting;
 use crate::status::{Failure, Status};
@@ -81,6 +82,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let limits = common.limits();
     let configuration = arguments.tuning.configure(&arguments.domain)?;
     let program = &common.read_program(&arguments.program)?;
+    check_destinations(program.headers().iter().chain([&arguments.program]), [arguments.reporting.path()])?;
     let backward = arguments.backward.as_deref();
     let request = Request {
         backward: backward.map(|text| target(text, program)).transpose()?,

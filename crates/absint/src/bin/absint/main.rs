@@ -8,8 +8,8 @@ mod check;
 mod common;
 mod compare;
 mod ctlstar;
+mod destinations;
 mod dialect;
-mod finite;
 mod formula;
 mod generate;
 mod graph;
@@ -21,6 +21,7 @@ mod output;
 mod page;
 mod relate;
 mod safety;
+mod signals;
 mod status;
 mod terminate;
 

@@ -1,9 +1,12 @@
 //! `absint mu`.
 
-use absint::frontend::{Source, Subject, parse_fixpoint_formula};
-use absint::report::Reading;
+use std::sync::Arc;
 
-use crate::ask::{Asking, Manner};
+use absint::frontend::Error;
+use absint::report::Reading;
+use absint::{Query, Subject};
+
+use crate::ask::{Asking, Manner, Pose};
 use crate::common::Common;
 use crate::status::{Failure, Status};
 
@@ -44,16 +47,16 @@ enum Semantics {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let manner = Manner {
-        refinement: arguments.refining.separation(arguments.method == MethodChoice::Abstraction)?,
+        method: arguments.refining.method(arguments.method == MethodChoice::Abstraction)?.unwrap_or_default(),
         contrast: (arguments.semantics == Semantics::Both).then_some(Reading::ByStates),
         ..Manner::default()
     };
-    let pose = |subject: Subject| {
-        let formula = parse_fixpoint_formula(&Source::new("formula", &arguments.formula), subject)?;
-        Ok(if arguments.semantics == Semantics::States { formula.by_states() } else { formula }.into())
-    };
-    if common.is_model(&arguments.asking.program) {
-        return arguments.asking.run_on_model(common, manner, |model| pose((&*model).into()));
+    arguments.asking.run(common, manner, arguments)
+}
+
+impl Pose for Arguments {
+    fn pose<S: Subject>(&self, subject: Arc<S>) -> Result<Query<S>, Error> {
+        let query = Query::mu(subject, &self.formula)?;
+        Ok(if self.semantics == Semantics::States { query.by_states() } else { query })
     }
-    arguments.asking.run(common, manner, |program, _| pose(program.into()))
 }

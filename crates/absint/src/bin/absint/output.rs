@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use crate::backstop;
+use crate::destinations::{Destination, beside, cannot_write};
 use crate::status::Failure;
 
 /// Writes a result to standard output. A reader that has gone away is no failure.
@@ -41,23 +42,11 @@ pub fn write_file(
         write(&mut file).and_then(|()| file.flush())
     };
     let written = || {
-        // It is the file behind a link that is replaced. A device, a pipe or a link to nothing has
-        // no earlier content to keep, and is written through.
-        let (target, earlier) = match path.metadata() {
-            Ok(earlier) if earlier.is_file() => {
-                // Renaming would get round the file's own protection.
-                File::options().write(true).open(path)?;
-                (path.canonicalize()?, Some(earlier))
-            }
-            _ if path.symlink_metadata().is_ok() => return fill(File::create(path)?),
-            _ => (path.to_owned(), None),
-        };
-        let beside = target.parent().unwrap_or(&target);
-        let (file, name) =
-            tempfile::Builder::new().make_in(beside, |name| File::create_new(name))?.into_parts();
-        earlier.into_iter().try_for_each(|earlier| file.set_permissions(earlier.permissions()))?;
+        let Destination::File(target) = Destination::of(path)? else { return fill(File::create(path)?) };
+        let (file, name) = beside(&target)?.into_parts();
+        target.metadata().into_iter().try_for_each(|earlier| file.set_permissions(earlier.permissions()))?;
         fill(file)?;
         Ok(name.persist(&target)?)
     };
-    written().map_err(|cause| Failure::Usage(format!("cannot write {}: {cause}", path.display())))
+    written().map_err(|cause| cannot_write(path, cause))
 }

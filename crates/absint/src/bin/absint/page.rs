@@ -1,15 +1,13 @@
 //! `--report`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use absint::arith::budget::Limits;
 use absint::frontend::Source;
-use absint::report::html::{AnswerPage, Input};
-use absint::report::{AnswerView, WitnessView};
-use absint::subformulas::subformulas;
+use absint::limits::Limits;
+use absint::report::Input;
+use itertools::Itertools;
 
-use crate::output::write_file;
+use crate::output::deliver;
 use crate::status::Failure;
 
 #[derive(clap::Args)]
@@ -22,19 +20,24 @@ pub struct Reporting {
 /// A forgotten value would otherwise have the next argument, often a program, overwritten.
 fn html_file(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
-    if !path
-        .extension()
-        .is_some_and(|own| own.eq_ignore_ascii_case("html") || own.eq_ignore_ascii_case("htm"))
-    {
-        return Err("expected a name that ends in .html");
-    }
-    match path.parent() {
-        Some(folder) if folder != Path::new("") && !folder.is_dir() => Err("its folder does not exist"),
-        _ => Ok(path),
+    match path.extension() {
+        Some(ending) if ending.eq_ignore_ascii_case("html") || ending.eq_ignore_ascii_case("htm") => Ok(path),
+        _ => Err("expected a name that ends in .html"),
     }
 }
 
+/// The arguments of this process, as a shell would take them.
+pub fn command_line() -> String {
+    let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut words = words.map(|word| shlex::try_quote(&word).map_or_else(|_| word.clone(), String::from));
+    format!("absint {}", words.join(" "))
+}
+
 impl Reporting {
+    pub fn path(&self) -> Option<&Path> {
+        self.report.as_deref()
+    }
+
     /// Whether the page would replace a file.
     pub fn exists(&self) -> bool {
         self.report.as_ref().is_some_and(|path| path.exists())
@@ -42,20 +45,7 @@ impl Reporting {
 
     pub fn write(&self, page: impl FnOnce() -> Result<String, Failure>) -> Result<(), Failure> {
         let Some(path) = &self.report else { return Ok(()) };
-        let page = page()?;
-        write_file(path, |file| file.write_all(page.as_bytes()))
-    }
-
-    pub fn answer(
-        &self,
-        file: &Path,
-        view: AnswerView,
-        runs: Option<WitnessView>,
-        limits: &Limits,
-    ) -> Result<(), Failure> {
-        self.about(file, limits, |input| {
-            AnswerPage { input, view, tree: &subformulas(view.program, view.question, limits), runs }.html()
-        })
+        deliver(&page()?, Some(path))
     }
 
     /// Writes a page that shows the text of `file`.
@@ -68,7 +58,7 @@ impl Reporting {
         self.write(|| {
             // What came through a pipe cannot be read again.
             let text = if file.is_file() { &Source::read(file)?.text } else { "" };
-            Ok(page(Input { name: &file.display().to_string(), text, limits }))
+            Ok(page(Input { name: &file.display().to_string(), text, command: &command_line(), limits }))
         })
     }
 }

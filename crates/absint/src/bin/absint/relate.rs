@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use absint::answer::{Comparison, Preorder};
-use absint::games::relate;
+use absint::finite::relate;
+use absint::finite::{Comparison, Preorder};
 use absint::report::RelationView;
 
 use crate::common::Common;

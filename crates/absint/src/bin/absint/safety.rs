@@ -1,11 +1,13 @@
 //! `absint safety`.
 
-use absint::answer::Question;
-use absint::frontend::{Source, parse_place};
+use std::sync::Arc;
 
-use crate::ask::{Asking, Manner};
+use absint::frontend::Error;
+use absint::{Query, Subject};
+use itertools::Itertools;
+
+use crate::ask::{Asking, Manner, Pose};
 use crate::common::Common;
-use crate::finite::named_states;
 use crate::status::{Failure, Status};
 
 /// Prove or refute that no assertion fails and no error location is reached
@@ -20,25 +22,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
-    if common.is_model(&arguments.asking.program) {
-        return arguments.asking.run_on_model(common, Manner::default(), |model| {
-            let errors = named_states("--error-location", &arguments.error_location, model)?;
-            if errors.is_empty() {
-                return Err(Failure::Usage("name a state of the model with --error-location".to_owned()));
-            }
-            Ok(Question::avoiding(errors.into_iter().map(|state| model.state_name(state))))
-        });
+    arguments.asking.run(common, Manner::default(), arguments)
+}
+
+impl Pose for Arguments {
+    fn pose<S: Subject>(&self, subject: Arc<S>) -> Result<Query<S>, Error> {
+        Query::safety(subject, &self.error_location.iter().map(String::as_str).collect_vec())
     }
-    arguments.asking.run(common, Manner::default(), |program, _| {
-        let mut errors = program.errors().to_vec();
-        for name in &arguments.error_location {
-            errors.extend(parse_place(&Source::new("--error-location", name), program)?);
-        }
-        if program.source_map().is_none() && errors.is_empty() {
-            return Err(Failure::Usage(
-                "the program has no assertion; name a location with --error-location".to_owned(),
-            ));
-        }
-        Ok(Question::safety(program, &errors))
-    })
 }

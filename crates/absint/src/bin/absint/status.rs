@@ -3,7 +3,8 @@
 use std::io;
 
 use absint::answer::Verdict;
-use absint::arith::budget::Stop;
+use absint::drawings::Undrawn;
+use absint::limits::Stop;
 
 #[derive(Clone, Copy)]
 pub enum Status {
@@ -20,6 +21,15 @@ impl From<Verdict> for Status {
             Verdict::Holds => Status::Success,
             Verdict::Fails => Status::Fails,
             Verdict::Unknown(_) => Status::Unknown,
+        }
+    }
+}
+
+impl From<Undrawn> for Failure {
+    fn from(undrawn: Undrawn) -> Failure {
+        match undrawn {
+            Undrawn::Input(error) => error.into(),
+            Undrawn::Stopped(stop) => stop.into(),
         }
     }
 }

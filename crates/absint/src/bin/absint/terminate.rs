@@ -1,8 +1,12 @@
 //! `absint terminate`.
 
-use absint::answer::{Question, Verdict};
+use std::sync::Arc;
 
-use crate::ask::{Asking, FairnessPairs, Manner};
+use absint::answer::Verdict;
+use absint::frontend::Error;
+use absint::{Query, Subject};
+
+use crate::ask::{Asking, FairnessPairs, Manner, Pose};
 use crate::common::Common;
 use crate::status::{Failure, Status};
 
@@ -21,14 +25,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let manner = Manner { headline: arguments.termcomp.then_some(competition_word), ..Manner::default() };
-    if common.is_model(&arguments.asking.program) {
-        return arguments.asking.run_on_model(common, manner, |model| {
-            Ok(Question { fairness: arguments.fairness.parse(&*model)?, ..Question::termination() })
-        });
+    arguments.asking.run(common, manner, arguments)
+}
+
+impl Pose for Arguments {
+    fn pose<S: Subject>(&self, subject: Arc<S>) -> Result<Query<S>, Error> {
+        self.fairness.added_to(Query::termination(subject))
     }
-    arguments.asking.run(common, manner, |program, _| {
-        Ok(Question { fairness: arguments.fairness.parse(program)?, ..Question::termination() })
-    })
 }
 
 fn competition_word(verdict: Verdict) -> &'static str {

@@ -1,23 +1,25 @@
 //! The runs made so far, a line each. It is only ever added to, so no interruption loses a result.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use absint::report::experiment::{Outcome, Run, Setting};
 use serde::{Deserialize, Serialize};
 
 use super::process::Runner;
+use crate::destinations::cannot_write;
 use crate::status::Failure;
+
+pub const NAME: &str = "journal.jsonl";
 
 pub struct Journal {
     file: File,
     known: HashMap<String, Run>,
     /// Has taken in what every run depends on.
     common: DefaultHasher,
-    programs: PathBuf,
 }
 
 /// Which run a line is about.
@@ -26,7 +28,7 @@ pub struct Entry {
     question: String,
     configuration: String,
     pub arguments: Vec<String>,
-    /// Changes with the above, the program's text, the limits, the executable and the machine.
+    /// Changes with the above, the program's text and its headers, the limits, the executable and the machine.
     fingerprint: String,
 }
 
@@ -40,9 +42,8 @@ struct Line<E, R> {
 
 impl Journal {
     pub fn open(folder: &Path, setting: &Setting, runner: &Runner) -> Result<Journal, Failure> {
-        let path = folder.join("journal.jsonl");
+        let path = folder.join(NAME);
         let opened = || -> io::Result<(File, Vec<u8>)> {
-            fs::create_dir_all(folder)?;
             let mut file = File::options().read(true).append(true).create(true).open(&path)?;
             let mut bytes = Vec::new();
             file.read_to_end(&mut bytes)?;
@@ -51,21 +52,19 @@ impl Journal {
             }
             Ok((file, bytes))
         };
-        let (file, bytes) =
-            opened().map_err(|cause| Failure::Usage(format!("cannot write {}: {cause}", path.display())))?;
+        let (file, bytes) = opened().map_err(|cause| cannot_write(&path, cause))?;
         // A line that was cut short does not parse, and its run is made again.
         let lines = bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok());
         let known = lines.map(|line: Line<Entry, Run>| (line.entry.fingerprint, line.run)).collect();
         let (mut common, build) = (DefaultHasher::new(), runner.executable.metadata()?);
         (&setting.machine, runner.timeout, runner.memory_mb, build.len(), build.modified()?)
             .hash(&mut common);
-        Ok(Journal { file, known, common, programs: runner.folder.clone() })
+        Ok(Journal { file, known, common })
     }
 
-    /// `arguments` begin with the command and the program.
-    pub fn entry(&self, question: &str, configuration: &str, arguments: Vec<String>) -> Entry {
+    /// `program` is the digest of what the run reads.
+    pub fn entry(&self, question: &str, configuration: &str, program: u64, arguments: Vec<String>) -> Entry {
         let mut hasher = self.common.clone();
-        let program = fs::read(self.programs.join(&arguments[1])).ok();
         (question, configuration, &arguments, program).hash(&mut hasher);
         let fingerprint = format!("{:016x}", hasher.finish());
         Entry {

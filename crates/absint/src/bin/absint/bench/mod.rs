@@ -1,10 +1,11 @@
 //! `absint bench`.
 
+mod digest;
 mod journal;
 mod process;
 mod questions;
 
-use std::io::{self, Write};
+use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,19 +13,21 @@ use std::time::Duration;
 use absint::frontend::Source;
 use absint::frontend::manifest::Manifest;
 use absint::report::experiment::{Experiment, Judgement, Question, Run, Setting};
-use absint::report::html::experiment_page;
+use absint::report::experiment_page;
 use itertools::{Itertools, iproduct};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
+use self::digest::Digests;
 use self::journal::Journal;
 use self::process::Runner;
 use crate::common::{Common, seconds};
 use crate::compare::progress_bar;
-use crate::output::{note, print, write_file};
+use crate::destinations::{cannot_write, check_destinations};
+use crate::output::{deliver, note, print};
 use crate::page::Reporting;
 use crate::status::{Failure, Status};
 
-const TABLE: &str = "results.csv";
+const RESULTS: [&str; 4] = ["results.csv", "results.jsonl", "totals.tex", "questions.tex"];
 
 /// Run an experiment: every question of a manifest under every configuration
 #[derive(clap::Args)]
@@ -79,10 +82,15 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let folder = arguments.output.clone().unwrap_or_else(|| {
         format!("{}-results", arguments.manifest.file_stem().unwrap_or_default().display()).into()
     });
+    std::fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, cause))?;
+    let inputs = experiment.questions.iter().map(|question| programs.join(&question.arguments[1]));
+    let outputs = RESULTS.iter().chain([&journal::NAME]).map(|name| folder.join(name)).collect_vec();
+    let outputs = outputs.iter().map(|path| Some(&**path)).chain([arguments.reporting.path()]);
+    check_destinations(inputs.chain([arguments.manifest.clone()]), outputs)?;
     let journal = Journal::open(&folder, &experiment.setting, &runner)?;
     complete(&mut experiment, &journal, &runner, arguments.fresh)?;
     // The journal has the new runs, and what is incomplete must not replace what may be complete.
-    let keeps_earlier = experiment.missing() > 0 && folder.join(TABLE).exists();
+    let keeps_earlier = experiment.missing() > 0 && folder.join(RESULTS[0]).exists();
     if !keeps_earlier {
         save(&experiment, &folder)?;
     }
@@ -113,11 +121,11 @@ fn complete(
     fresh: bool,
 ) -> Result<(), Failure> {
     let Experiment { configurations, questions, .. } = experiment;
-    let mut pending = Vec::new();
+    let (mut pending, mut digests) = (Vec::new(), Digests::new(runner));
     for (row, column) in iproduct!(0..questions.len(), 0..configurations.len()) {
         let (Question { name, arguments, .. }, configuration) = (&questions[row], &configurations[column]);
-        let entry =
-            journal.entry(name, &configuration.name, [&arguments[..], &configuration.options].concat());
+        let arguments = [&arguments[..], &configuration.options].concat();
+        let entry = journal.entry(name, &configuration.name, digests.of(&arguments), arguments);
         match journal.recall(&entry).filter(|_| !fresh) {
             Some(run) => questions[row].runs[column] = Some(run),
             None => pending.push((row, column, entry)),
@@ -150,14 +158,6 @@ fn complete(
 
 fn save(experiment: &Experiment, folder: &Path) -> Result<(), Failure> {
     let [totals, questions] = experiment.latex();
-    let files = [
-        (TABLE, experiment.csv().map_err(io::Error::from)?),
-        ("results.jsonl", experiment.json_lines()),
-        ("totals.tex", totals),
-        ("questions.tex", questions),
-    ];
-    files
-        .iter()
-        .map(|(name, text)| write_file(&folder.join(name), |file| file.write_all(text.as_bytes())))
-        .try_collect()
+    let texts = [experiment.csv().map_err(io::Error::from)?, experiment.json_lines(), totals, questions];
+    RESULTS.iter().zip(texts).try_for_each(|(name, text)| deliver(&text, Some(&folder.join(name))))
 }

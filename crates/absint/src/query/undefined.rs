@@ -1,27 +1,26 @@
 //! Telling undefined behaviour from other reasons for which a property fails.
 
-use absint_answer::{Example, Question, Verdict};
+use absint_answer::{Example, Verdict};
 use absint_arith::budget;
 use absint_program::{Location, Undefined};
 use absint_report::WitnessView;
-use absint_temporal::Options;
 use absint_witness::{Missing, Reason, Witness};
 use itertools::Itertools;
 
-use crate::evidence::{EFFORT_FOR_A_RUN, with_time_for_a_run};
-use crate::{Answered, Query};
+use super::evidence::{EFFORT_FOR_A_RUN, with_time_for_a_run};
+use super::program::Answered;
 
 /// Undefined behaviour that some run has.
 #[derive(Debug)]
-pub struct UndefinedBehaviour<'a> {
+pub struct UndefinedBehaviour {
     pub kind: Undefined,
     pub location: Location,
     /// The refutation of the claim that it is never met, unless only the answer's own run shows it.
-    refutation: Option<Answered<'a>>,
+    refutation: Option<Answered>,
     pub witness: Result<Witness, Missing>,
 }
 
-impl UndefinedBehaviour<'_> {
+impl UndefinedBehaviour {
     /// The values that the initial state of the run needs, if it is not the answer's own.
     pub fn example(&self) -> Option<Example> {
         self.refutation.as_ref()?.answer.example.clone()
@@ -43,20 +42,17 @@ fn end_among(witness: &Result<Witness, Missing>, locations: &[Location]) -> Opti
     })
 }
 
-impl<'a> Answered<'a> {
+impl Answered {
     /// If the property fails, undefined behaviour that a short search finds. It gets at least the
     /// effort that the answer took.
-    pub fn undefined_behaviour(&self) -> Option<UndefinedBehaviour<'a>> {
-        let Query { program, question, options } = &self.query;
+    pub fn undefined_behaviour(&self) -> Option<UndefinedBehaviour> {
+        let program = &self.query.subject;
         if self.verdict() != Verdict::Fails {
             return None;
         }
-        let limits = with_time_for_a_run(&options.limits);
+        let limits = with_time_for_a_run(&self.query.settings.limits);
         let reaching = |locations: &[Location]| {
-            let assumptions = question.assumptions.clone();
-            let question = Question { assumptions, ..Question::safety(program, locations) };
-            let options = Options { is_for_verdict: true, limits: limits.clone(), ..Options::default() };
-            let query = Query { program, question, options };
+            let query = self.query.avoiding(locations).limits(limits.clone());
             let answered = budget::attempt(EFFORT_FOR_A_RUN + self.steps, || query.answer()).ok()?;
             (answered.verdict() == Verdict::Fails).then_some(answered)
         };

@@ -19,19 +19,19 @@ const LEAST_TIME_FOR_A_RUN: Duration = Duration::from_millis(100);
 const MOST_OVERTIME: Duration = Duration::from_millis(250);
 
 /// Like [`verify`], but by truth prophecies whatever the method, so that the answer has evidence.
-pub fn verify_with_evidence(program: &Program, question: &Question, options: &Options) -> Answer {
+pub(super) fn verify_with_evidence(program: &Program, question: &Question, options: &Options) -> Answer {
     verify(program, question, &Options { method: Method::Tableau, ..options.clone() })
 }
 
 /// The limits, with a moment more if they are reached.
-pub fn with_time_for_a_run(limits: &Limits) -> Limits {
+pub(super) fn with_time_for_a_run(limits: &Limits) -> Limits {
     let least = Instant::now() + LEAST_TIME_FOR_A_RUN;
     let extended = |deadline: Instant| least.clamp(deadline, deadline + MOST_OVERTIME);
     Limits { deadline: limits.deadline.map(extended), ..limits.clone() }
 }
 
 /// The counterexample or the witness for `answer`, if a run can explain its verdict.
-pub fn witness(
+pub(super) fn witness(
     program: &Program,
     question: &Question,
     answer: &Answer,
