@@ -5,14 +5,15 @@
 
 mod json;
 
-use std::sync::LazyLock;
-use std::time::Duration;
+use std::sync::{LazyLock};
+use std::time::{Duration};
 
-use absint_arith::budget::{self, Limits};
-use absint_certificate::Certificate;
-use absint_frontend::manifest::Manifest;
+use absint_budget::{self as budget, Limits};
+use absint_certificate::{Certificate};
+use absint_frontend::manifest::{Manifest};
 use absint_frontend::{self as frontend, Format, Source, Subject};
-use absint_program::{Model, Program};
+use absint_program::{Program};
+use absint_kripke::{Model};
 
 static READER: LazyLock<String> = LazyLock::new(|| std::env::var("READER").expect("READER is set"));
 
@@ -42,7 +43,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "formula" => formula(&Source::new("formula", text)),
         "certificate" => certificate(&text),
         "manifest" => _ = Manifest::parse(&Source::new("input", text)),
-        "kripke" => _ = frontend::parse_kripke(&Source::new("input", text)).map(|model| model.as_program()),
+        "kripke" => _ = frontend::parse_kripke(&Source::new("input", text)).map(|model| frontend::program_of_model(&model)),
         // Starting `cpp` takes a hundred times as long as the rest, so it has a run of its own.
         "c" => program(Format::PreprocessedC, &text),
         // Without a slash, an `#include` stays within the empty folder that the fuzzer runs in.

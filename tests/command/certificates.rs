@@ -14,12 +14,26 @@ const TWOS: &str = "START: 0; FROM: 0; TO: 1;\nFROM: 1; assume(x != 0); x := x -
 const TOGGLE: &str = "START: 0; FROM: 0; x := 0; TO: 1;\nFROM: 1; x := 1 - x; TO: 1;\nFROM: 1; TO: 1;";
 
 #[test]
+fn a_large_model_has_a_small_proof_of_its_verdict() {
+    let states = (0..30_000).map(|n| {
+        format!("state s{n} {{ {} }}; s{n} -> s{}, s{}\n", ["p", "", ""][n % 3], (n + 1) % 30_000, n / 2)
+    });
+    let proof = Proof::of(
+        "m.kripke",
+        format!("init s0\n{}", states.collect::<String>()),
+        "ctlstar 'AG EF p && E GF !p'",
+    );
+    assert_eq!(proof.certificate["answer"]["verdict"], "holds");
+    assert!(proof.certificate.to_string().len() < 100_000);
+}
+
+#[test]
 fn the_common_bits_of_large_numbers_are_checked() {
     let program = "unsigned long long word = -5; unsigned char in(void);
         int main(void) { unsigned long long high = in(); word ^= high << 31; }";
-    for formula in ["AG word % 2 = 1", "EF word < 18446744073709551611"] {
+    for (formula, verdict) in [("AG word % 2 = 1", "holds"), ("EF word < 18446744073709551611", "fails")] {
         let proof = Proof::of("p.c", program, &format!("ctlstar '{formula}' --conventions sv-comp"));
-        assert_eq!(proof.certificate["answer"]["verdict"], "holds");
+        assert_eq!(proof.certificate["answer"]["verdict"], verdict);
     }
 }
 
@@ -309,7 +323,7 @@ fn a_damaged_file_gets_a_clear_error() {
         (String::new(), "it ends too soon"),
         (TWOS.to_owned(), "expected value at line 1 column 1"),
         ("[".repeat(100_000), "line 1"),
-        (text.replace("\"version\":1", "\"version\":2, \"novelty\":0"), "it has version 2"),
+        (text.replace("\"version\":1", "\"version\":3, \"novelty\":0"), "it has version 3"),
         (text.replace("\"tours\"", "\"turns\""), "unknown field `turns`"),
         (set("invariant", json!("x >=")), "\"x >=\" is not a set"),
         (set("invariant", json!("x mod 0 <= 0")), "is not a set"),

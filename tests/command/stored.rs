@@ -7,7 +7,7 @@ use crate::{files_in, root, run_in};
 fn stored_certificates_are_still_accepted() {
     let mut proofs = files_in("tests/certificates");
     proofs.retain(|file| file.extension().is_some_and(|own| own == "json"));
-    assert_eq!(proofs.len(), 9);
+    assert_eq!(proofs.len(), 11);
     for proof in proofs {
         let program = proof.with_extension("").with_extension("");
         let [program, proof] = [&program, &proof].map(|path| path.file_name().unwrap().display());

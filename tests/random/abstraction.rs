@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use absint_arith::{Var, budget};
+use absint_arith::Var;
+use absint_budget as budget;
 use absint_frontend::{Source, parse_condition};
-use absint_program::Modality;
+use absint_kripke::Modality;
 use absint_refine::{Abstraction, Observed, Options, Separation, abstraction, verify};
 use itertools::Itertools;
 

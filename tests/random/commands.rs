@@ -8,7 +8,7 @@ use std::time::Duration;
 use absint::{Answered, Method, Query};
 use absint_answer::{Answer, Initial, Precondition, Verdict};
 use absint_arith::Int;
-use absint_arith::budget::{self, Limits};
+use absint_budget::{self as budget, Limits};
 use absint_certificate::Certificate;
 use absint_checker::{Error, check};
 use absint_frontend::{Source, parse_fixpoint_formula, parse_t2};
@@ -204,7 +204,7 @@ fn check_evidence(answered: &Answered) {
         return;
     }
     let mut file = Vec::new();
-    answered.view().certificate().write(&mut file).unwrap();
+    answered.certificate().write(&mut file).unwrap();
     let certificate = Certificate::parse(std::str::from_utf8(&file).unwrap()).unwrap();
     // Z3 need not decide products of variables, so it is not waited for.
     match check(answered.query.subject(), &certificate, &Limits::after(Duration::from_secs(2)), None) {

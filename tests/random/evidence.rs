@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use absint_answer::{Answer, Initial, Question, Verdict};
 use absint_arith::Int;
-use absint_arith::budget::Limits;
+use absint_budget::Limits;
 use absint_certificate::Certificate;
 use absint_checker::{Error, check};
 use absint_logic::{Direction, Formula};
 use absint_program::Location;
-use absint_report::AnswerView;
 use absint_temporal::Method;
 use absint_witness::{Action, Ending, Reason, State, Stretch, witness};
 
@@ -22,7 +21,7 @@ impl Case {
     /// The certificate as it is read back from its file.
     pub fn certificate(&self, question: &Question, answer: &Answer) -> Certificate {
         let mut file = Vec::new();
-        AnswerView { program: &self.program, question, answer }.certificate().write(&mut file).unwrap();
+        absint_certify::certificate(&self.program, question, answer).write(&mut file).unwrap();
         Certificate::parse(std::str::from_utf8(&file).unwrap()).unwrap()
     }
 

@@ -15,8 +15,8 @@ mod stopped;
 use std::ops::Range;
 
 use absint_answer::{Answer, Question, Verdict};
-use absint_arith::budget;
 use absint_arith::{Int, Point, Var};
+use absint_budget as budget;
 use absint_frontend::{Source, parse_condition, parse_fairness, parse_formula, parse_t2};
 use absint_logic::Formula;
 use absint_program::Program;

@@ -4,7 +4,7 @@
 //! obligation can tell it from a proof. What it claims is judged by explicit-state search.
 
 use absint_arith::Int;
-use absint_arith::budget::Limits;
+use absint_budget::Limits;
 use absint_certificate::{Certificate, Property, Verdict};
 use absint_checker::{Error, check};
 use absint_frontend::{Source, parse_condition, parse_formula, parse_t2};

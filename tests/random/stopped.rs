@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use absint::Query;
+use absint::arith::budget::{Limits, attempt};
 use absint::checker::{Error, check};
 use absint::frontend::{Source, parse_t2};
-use absint::limits::{Limits, attempt};
-use absint_arith::budget::spent;
+use absint_budget::spent;
 use itertools::Itertools;
 
 use crate::generate::Generator;

@@ -1,16 +1,15 @@
 //! Pictures of programs, of their prophecy forms, and of the automata of formulas.
 
 use absint_answer::{Claim, Question};
-use absint_arith::budget::{self, Limits, Stop};
+use absint_budget::{self as budget, Limits, Stop};
 use absint_frontend::{Error, Source, parse_formula};
 use absint_logic::{Closure, Formula};
 use absint_program::Program;
-use absint_report::graphs;
-use absint_temporal::{Method, Options, verify};
-
 pub use absint_report::drawing::{Drawing, MOST_LAID_OUT};
+use absint_report::graphs;
 pub use absint_report::graphs::control_flow;
 pub use absint_report::model_drawing;
+use absint_temporal::{Method, Options, verify};
 
 /// Why there is no picture.
 #[derive(Debug, thiserror::Error)]

@@ -21,6 +21,7 @@ use std::path::Path;
 
 pub use absint_domains as domains;
 pub use absint_fixpoint as fixpoint;
+
 pub use query::{Answered, AnsweredModel, IntoSubject, Method, Query, Subject, UndefinedBehaviour};
 
 /// Verdicts, preconditions, and the runs that explain them.
@@ -36,18 +37,26 @@ pub mod arith {
     pub use absint_arith::{
         Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Point, Relation, Set, Var, Window,
     };
+
+    /// When to give up.
+    pub mod budget {
+        pub use absint_budget::{Limits, MemoryLimit, Stop, attempt, run};
+    }
 }
 
 /// Certificates, and their checker.
 pub mod checker {
     pub use absint_certificate::{Certificate, Unreadable};
-    pub use absint_checker::{Accepted, Error, Tally, check, dialect_of};
+    pub use absint_checker::{Accepted, Error, Tally, check, check_model, dialect_of};
 }
 
 /// Relations between finite models, and questions about formulas by themselves.
-pub mod finite {
-    pub use absint_answer::{Comparison, Preorder};
-    pub use absint_games::{Outlook, alternation_depth, lost_precision, minimise, relate, satisfy};
+pub mod games {
+    pub use absint_answer::{Comparison, Preorder, Trace};
+    pub use absint_finite::{
+        CheckingAbstraction, Outlook, alternation_depth, lost_precision, minimise, relate, satisfy,
+    };
+    pub use absint_logic::{Formula, Quantifier};
 }
 
 /// The readers of programs, models, formulas and manifests.
@@ -58,16 +67,11 @@ pub mod frontend {
     };
 }
 
-/// When to give up.
-pub mod limits {
-    pub use absint_arith::budget::{Limits, MemoryLimit, Stop, attempt, run};
-}
-
 /// Programs and finite models, and how to build them.
 pub mod program {
+    pub use absint_kripke::{Modality, Model, ModelBuilder, State, Truth};
     pub use absint_program::{
-        Block, BlockId, Builder, Command, Conventions, DataModel, Dialect, Edge, Location, Modality, Model,
-        ModelBuilder, Program, State, Truth, Undefined,
+        Block, BlockId, Builder, Command, Conventions, DataModel, Dialect, Edge, Location, Program, Undefined,
     };
 }
 
@@ -80,9 +84,9 @@ pub mod refine {
 pub mod report {
     pub use absint_report::html::{Input, comparison_page, experiment_page, invariants_page, model_page};
     pub use absint_report::{
-        AnswerView, CheckView, ContrastView, FormulaView, Harness, MinimisationView, ModelView, Reading,
-        RelationView, WitnessView, abstraction_json, comparison, experiment, invariants, reason_word,
-        warning,
+        AnswerView, CheckView, Checked, ContrastView, FormulaView, Harness, MinimisationView, ModelView,
+        Reading, RelationView, WitnessView, abstraction_json, comparison, experiment, invariants,
+        reason_word, warning,
     };
 }
 

@@ -1,7 +1,7 @@
 //! Answers about finite models.
 
+use absint_kripke::{Model, State, Truth, Valuation};
 use absint_logic::Formula;
-use absint_program::{Model, State, Truth, Valuation};
 
 use crate::{Vacuity, Verdict};
 

@@ -1,37 +1,8 @@
 //! Why the answer to a two-player game is right.
 
-use std::ops::Not;
-
-use absint_logic::{Id, Node};
+use absint_logic::{Id, Player};
 
 use crate::{Region, Solution};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Player {
-    /// Chooses at disjunctions and `<>`, and wins a play that a greatest fixpoint decides.
-    Prover,
-    Refuter,
-}
-
-impl Player {
-    pub const BOTH: [Player; 2] = [Player::Prover, Player::Refuter];
-
-    pub fn choosing_at(formula: &Node) -> Player {
-        if formula.is_conjunctive() { Player::Refuter } else { Player::Prover }
-    }
-
-    /// Who wins a play whose least recurring priority is this.
-    pub fn favoured_by(priority: u32) -> Player {
-        Player::BOTH[priority as usize % 2]
-    }
-}
-
-impl Not for Player {
-    type Output = Player;
-    fn not(self) -> Player {
-        Player::BOTH[1 - self as usize]
-    }
-}
 
 /// The game of a fixpoint formula on a layer, and how it was won.
 #[derive(Debug)]

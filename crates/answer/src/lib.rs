@@ -5,9 +5,11 @@ mod derivation;
 mod evidence;
 mod finite;
 mod game;
+mod model_question;
 mod question;
 mod refinement;
 mod step;
+mod tables;
 mod verdict;
 
 pub use bounds::{Bounds, May, Must, Region};
@@ -19,8 +21,10 @@ pub use evidence::{Advance, Evidence, Gain, Goal, Link, LinkId, Part, Recurrence
 pub use finite::{
     Cause, Comparison, Culprit, Distinction, Environment, Menu, ModeSwitch, ModelAnswer, Preorder, Trace,
 };
-pub use game::{Argument, Play, Player, Round};
+pub use game::{Argument, Play, Round};
+pub use model_question::ModelQuestion;
 pub use question::{Initial, Kind, Question};
 pub use refinement::{Finding, Refinement};
 pub use step::{Marks, Origin, Step};
+pub use tables::{TableClaim, TableLayer, Tables, Unfolding, WonPosition};
 pub use verdict::{Answer, Example, Offer, Precondition, Reason, Vacuity, Verdict, Warning};

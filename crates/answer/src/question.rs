@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use absint_arith::{Comparison, Expr, Operator, Var};
+use absint_arith::{Expr, Operator, Var};
 use absint_logic::{Atom, Closure, Fairness, Formula, Id, Module, Quantifier, Unary};
-use absint_program::{Block, Command, Location, Model, Program, VarSet};
+use absint_program::{Block, Command, Location, Program, VarSet};
 use itertools::Itertools;
 
 use crate::Warning;
@@ -66,27 +66,6 @@ impl Question {
         Question {
             kind: Kind::Safety,
             ..Formula::Unary(Unary::Globally, Formula::Not(error.into()).into()).closed().into()
-        }
-    }
-
-    /// A question about a model, put to [`Model::as_program`]. `is_open` gives it the model's environment.
-    pub fn about_program_of(&self, model: &Model, is_open: bool) -> Question {
-        fn compared(formula: &Formula) -> Formula {
-            match formula {
-                Formula::Atom(Atom::Test(test)) => Formula::Atom(Atom::Test(Expr::Compare(
-                    Comparison::Ne,
-                    [test.clone(), Expr::Const(0.into())].into(),
-                ))),
-                _ => formula.map_operands(compared),
-            }
-        }
-        let pair = |own: &Fairness| Fairness { request: compared(&own.request), grant: compared(&own.grant) };
-        Question {
-            formula: compared(&self.formula),
-            fairness: self.fairness.iter().map(pair).collect(),
-            assumptions: self.assumptions.iter().map(compared).collect(),
-            environment: model.environment().ones().filter(|_| is_open).map(Location::new).collect(),
-            ..*self
         }
     }
 
@@ -169,6 +148,7 @@ impl Question {
         let module = Module {
             environment: at_any(&mut self.environment.iter().copied()),
             is_intricate: at_any(&mut program.locations().filter(|location| !is_plain(location))),
+            separates_every_pair: false,
             separators: program
                 .locations()
                 .flat_map(|location| targets(location).unique().skip(1))

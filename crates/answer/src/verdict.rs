@@ -1,7 +1,7 @@
 //! The answers that users see.
 
-use absint_arith::budget::Stop;
 use absint_arith::{Int, Set, Var};
+use absint_budget::Stop;
 use absint_logic::Formula;
 use absint_program::{BlockId, Location, Misspelling};
 

@@ -1,9 +1,10 @@
 //! Replacing two cubes by one, where their union is a cube.
 
+use absint_budget as budget;
 use itertools::iproduct;
 
 use crate::tidy::{contradict, distance};
-use crate::{Constraint, Cube, Int, Point, Window, budget};
+use crate::{Constraint, Cube, Int, Point, Window};
 
 const CORNERS_TRIED: usize = 4;
 const PAIRS_TRIED: usize = 2;

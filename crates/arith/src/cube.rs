@@ -3,10 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use absint_budget as budget;
+
 use crate::nudge::nudge;
 use crate::omega::find_point;
 use crate::tidy::{connected, contradict, tidy};
-use crate::{Constraint, Linear, Point, Var, budget};
+use crate::{Constraint, Linear, Point, Var};
 
 const FEW_FACES: usize = 8;
 

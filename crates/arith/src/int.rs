@@ -189,7 +189,7 @@ impl Int {
     #[inline(never)]
     fn combine_big(&self, other: &Int, big: fn(Integer, Integer) -> Integer) -> Int {
         if self.bits().max(other.bits()) > SLOW_BITS {
-            crate::budget::look_at_limits_soon();
+            absint_budget::look_at_limits_soon();
         }
         big(self.to_big(), other.to_big()).into()
     }

@@ -3,9 +3,8 @@
 //! [`Int`] → [`Linear`] → [`Constraint`] → [`Cube`] (a conjunction) → [`Set`] (a disjunction of
 //! cubes). Sets are closed under the Boolean operations and projection, so they describe exactly
 //! what Presburger arithmetic can. Every operation is exact; one that takes too long is ended by
-//! its [`budget`], and never answers approximately.
+//! its [budget](absint_budget), and never answers approximately.
 
-pub mod budget;
 mod coalesce;
 mod constraint;
 mod cube;

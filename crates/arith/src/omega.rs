@@ -81,7 +81,7 @@ fn solve_inequalities(constraints: Vec<Constraint>) -> Option<Point> {
     }
     let mut split = Split::new(constraints, choice.var);
     if choice.pairs() == 0 {
-        crate::budget::spend(1 + split.rest.len() / 4);
+        absint_budget::spend(1 + split.rest.len() / 4);
         let point = solve_merged(std::mem::take(&mut split.rest))?;
         return Some(split.extend(point));
     }
@@ -123,7 +123,7 @@ fn solve_inequalities(constraints: Vec<Constraint>) -> Option<Point> {
             return answer;
         }
         if count(&planes) > Int::new(MOST_PLANES) {
-            crate::budget::give_up();
+            absint_budget::give_up();
         }
     }
     planes.into_iter().find_map(|(expr, count)| {
@@ -236,7 +236,7 @@ impl Split {
     }
 
     pub fn shadow(&self, of_pair: fn(&Bound, &Bound) -> Linear) -> Vec<Constraint> {
-        crate::budget::spend(self.lower.len() * self.upper.len());
+        absint_budget::spend(self.lower.len() * self.upper.len());
         let pairs = iproduct!(&self.lower, &self.upper)
             .map(|(lower, upper)| Constraint::non_negative(of_pair(lower, upper)));
         self.rest.iter().cloned().chain(pairs).collect()

@@ -4,11 +4,12 @@
 //! variable for its quotient, which mostly has few values or an exact shadow. Where it has neither,
 //! the result would have a case for each remainder, and is only bounded. So no time grows with it.
 
+use absint_budget as budget;
 use itertools::{Itertools, iproduct};
 
 use crate::omega::{Bound, Split, cheapest_variable, dark_shadow, real_shadow};
 use crate::tidy::merge_parallel;
-use crate::{Constraint, Cube, Int, Linear, Point, Set, Var, Window, budget};
+use crate::{Constraint, Cube, Int, Linear, Point, Set, Var, Window};
 
 /// So many cases are taken without looking for a way with fewer.
 const FEW_CASES: i64 = 16;

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use absint_budget as budget;
 use itertools::{Itertools, iproduct};
 
 use crate::coalesce::coalesce;
-use crate::{Constraint, Cube, Linear, Point, Var, budget};
+use crate::{Constraint, Cube, Linear, Point, Var};
 
 /// A union of cubes, which are merged as they are added.
 ///

@@ -6,9 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use absint_budget as budget;
 use rug::Rational;
 
-use crate::{Int, Linear, Var, budget};
+use crate::{Int, Linear, Var};
 
 /// Linear constraints over the rationals.
 #[derive(Clone, Debug, Default)]

@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+use absint_budget as budget;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use crate::{Constraint, Int, Linear, Var, budget};
+use crate::{Constraint, Int, Linear, Var};
 
 const LONG_LIST: usize = 32;
 

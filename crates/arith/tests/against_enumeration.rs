@@ -1,6 +1,7 @@
 //! Every operation on sets, compared with enumeration of the points of a small box.
 
-use absint_arith::{Constraint, Cube, Int, Linear, Point, Projection, Set, Var, budget};
+use absint_arith::{Constraint, Cube, Int, Linear, Point, Projection, Set, Var};
+use absint_budget as budget;
 use fastrand::Rng;
 use itertools::iproduct;
 

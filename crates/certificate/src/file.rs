@@ -7,14 +7,15 @@ use serde::{Deserialize, Serialize};
 use crate::Certificate;
 
 pub const FORMAT: &str = "absint certificate";
-pub const VERSION: u32 = 1;
+/// The latest. A certificate that needs nothing of it is written in version 1.
+pub const VERSION: u32 = 2;
 
 /// Why a text is no certificate.
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
     #[error("it ends too soon, at line {0}")]
     CutOff(usize),
-    #[error("it has version {0}, and this program reads version {VERSION}")]
+    #[error("it has version {0}, and this program reads versions 1 to {VERSION}")]
     Version(u32),
     #[error("its format is not \"{FORMAT}\"")]
     Format,
@@ -35,7 +36,7 @@ impl Certificate {
             false => Unreadable::Json(error),
         };
         let known = |format: &str, version: u32| match (format, version) {
-            (FORMAT, VERSION) => Ok(()),
+            (FORMAT, 1..=VERSION) => Ok(()),
             (FORMAT, _) => Err(Unreadable::Version(version)),
             _ => Err(Unreadable::Format),
         };

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FormulaId, PathClaim, Relation, Text};
+use crate::path::{PathClaim, Relation};
+use crate::text::{FormulaId, Text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -6,6 +6,8 @@
 mod file;
 mod game;
 mod path;
+mod tables;
+mod text;
 
 use serde::{Deserialize, Serialize};
 
@@ -15,12 +17,8 @@ pub use path::{
     Advance, Edge, Gain, Goal, Link, Lower, Marks, Node, Origin, Part, PathClaim, Reduction, Relation, Step,
     Termination, Tour, Upper,
 };
-
-/// Arithmetic, such as `x - 1 >= 0 && y = 0 || x mod 2 <= 0`; or `@n`, for the `n`th shared text.
-pub type Text = String;
-
-/// A subformula of the question in negation normal form. An odd one negates the one before.
-pub type FormulaId = u32;
+pub use tables::{Table, TableClaim, TableLayer, Tables, Unfolding, WonPosition};
+pub use text::{FormulaId, Text};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,7 +38,17 @@ pub struct Certificate {
     pub focus: Option<Text>,
     /// Each may use the claims of those before it.
     pub layers: Vec<Layer>,
+    /// From version 2 on, these take the place of `focus` and `layers`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub proofs: Vec<Proof>,
     pub shared: Vec<Shared>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proof {
+    /// About the states of a finite model.
+    Tables(Tables),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use absint_arith::{Int, Linear, Operator, Var, budget};
+use absint_arith::{Int, Linear, Operator, Var};
+use absint_budget as budget;
 use rustc_hash::FxHashMap;
 
 /// The variables above it serve only to rename those that a quantifier binds.

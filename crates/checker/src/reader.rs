@@ -9,9 +9,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::condition::{Condition, Store, Test, all, any, atom, non_negative, residue};
+use crate::error::{Error, entry};
 use crate::semantics::Effect;
 use crate::validity::Fresh;
-use crate::{Error, entry};
 
 pub(crate) struct Reader<'a> {
     shared: &'a [Shared],

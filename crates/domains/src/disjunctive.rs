@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
-use absint_arith::{Constraint, Linear, Operator, Var, budget};
+use absint_arith::{Constraint, Linear, Operator, Var};
+use absint_budget as budget;
 use itertools::{Itertools, iproduct};
 
 use crate::{Domain, Lattice, Range, Thresholds, Value};

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use absint_arith::{Int, Linear, Var, budget};
+use absint_arith::{Int, Linear, Var};
+use absint_budget as budget;
 
 /// Expressions that are zero, in order of *pivot*. A pivot has a positive coefficient in its own
 /// row and occurs in no other. Any other variable is *free*. Copies share their rows.

@@ -3,7 +3,8 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use absint_arith::{Constraint, Int, Linear, Operator, Relation, Var, budget};
+use absint_arith::{Constraint, Int, Linear, Operator, Relation, Var};
+use absint_budget as budget;
 use smallvec::SmallVec;
 
 use crate::{Domain, Lattice, Range, Thresholds, nonlinear};

@@ -6,7 +6,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use absint_arith::{Constraint, Cube, Linear, Set, Var, budget};
+use absint_arith::{Constraint, Cube, Linear, Set, Var};
+use absint_budget as budget;
 use itertools::Itertools;
 
 use crate::domain::assign_by_equation;

@@ -2,7 +2,8 @@
 //!
 //! Unlike a `Transition`, this takes no search to build, and its size is linear in the block's.
 
-use absint_arith::{Comparison, Constraint, Expr, Int, Linear, Operator, Var, budget};
+use absint_arith::{Comparison, Constraint, Expr, Int, Linear, Operator, Var};
+use absint_budget as budget;
 use absint_domains::Domain;
 use absint_program::{Command, comparison, local};
 use smallvec::SmallVec;

@@ -8,7 +8,7 @@
 //! solution is inductive. A step of the descent shrinks one node, and keeps in it all that its
 //! edges bring. So the solution stays inductive, even if the transfer function is not monotone.
 
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_domains::{Lattice, Thresholds};
 
 use crate::WeakTopologicalOrder;

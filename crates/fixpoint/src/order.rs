@@ -1,6 +1,6 @@
 //! Weak topological orders (Bourdoncle, "Efficient chaotic iteration strategies with widenings", 1993).
 
-use absint_arith::budget;
+use absint_budget as budget;
 
 use crate::adjacency::Adjacency;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use absint_arith::budget;
+use absint_budget as budget;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use itertools::Itertools;
 use lalrpop_util::ParseError;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use absint_program::{Dialect, Program};
 
 use crate::marks::with_marks;
-use crate::{Error, Source, c, its, parse_kripke, parse_t2};
+use crate::{Error, Source, c, its, parse_kripke, parse_t2, program_of_model};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -60,7 +60,7 @@ impl Format {
                         source.name
                     ))
                 };
-                return parse_kripke(source)?.as_program().ok_or_else(refusal);
+                return program_of_model(&parse_kripke(source)?).ok_or_else(refusal);
             }
             Format::Ari => its::ari::read(source),
             Format::Smt2 => its::pushdown::read(source),

@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use absint_arith::budget;
-use absint_program::{Modality, Model, ModelBuilder, State, Truth};
+use absint_budget as budget;
+use absint_kripke::{Modality, Model, ModelBuilder, State, Truth};
 use logos::{Lexer, Logos};
 use rustc_hash::FxHashMap;
 

@@ -8,6 +8,7 @@ mod its;
 mod kripke;
 pub mod manifest;
 mod marks;
+mod model_program;
 mod nesting;
 mod source;
 mod t2;
@@ -21,6 +22,7 @@ pub use formula::{parse_condition, parse_fairness, parse_fixpoint_formula, parse
 pub use formula::{parse_state, parse_variable};
 pub use kripke::{MAX_LABELS, parse_kripke};
 pub use marks::marked_environment;
+pub use model_program::program_of_model;
 pub use nesting::MAX_NESTING;
 pub use source::{MAX_FILE_BYTES, Source};
 pub use t2::parse_t2;

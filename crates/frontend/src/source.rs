@@ -6,7 +6,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use absint_arith::budget;
+use absint_budget as budget;
 use logos::Logos;
 use rustc_hash::FxHashMap;
 

@@ -1,6 +1,6 @@
 //! Input at and past each limit. It is read on a stack of 2 MB and within a number of steps.
 
-use absint_arith::budget::{self, Stop};
+use absint_budget::{self as budget, Stop};
 use absint_frontend::manifest::Manifest;
 use absint_frontend::{Error, Format, MAX_NESTING, Source, parse_fixpoint_formula, parse_t2};
 use absint_program::{Conventions, Dialect};

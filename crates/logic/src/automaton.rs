@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use absint_arith::budget;
+use absint_budget as budget;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
 

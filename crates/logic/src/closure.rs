@@ -147,6 +147,10 @@ impl Node {
         matches!(self, Node::And(_) | Node::ForAll(..) | Node::AllBefore(_))
     }
 
+    pub fn is_fixpoint(&self) -> bool {
+        matches!(self, Node::Least(_) | Node::Greatest(_))
+    }
+
     pub fn is_past(&self) -> bool {
         matches!(self, Node::Previous(_) | Node::WeakPrevious(_) | Node::Since(..) | Node::Trigger(..))
     }

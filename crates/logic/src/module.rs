@@ -18,6 +18,8 @@ pub struct Module {
     pub environment: Id,
     /// Successors on which one of these differs are different states.
     pub separators: Vec<Id>,
+    /// Whether any two states differ on one of the separators.
+    pub separates_every_pair: bool,
     /// False only if the state has at most two successors, and a separator tells them apart.
     pub is_intricate: Id,
 }
@@ -53,6 +55,7 @@ impl Closure {
         let atoms = self
             .below(negation, |_| false)
             .into_iter()
+            .filter(|_| !module.separates_every_pair)
             .map(Id::primal)
             .filter(|&part| matches!(self[part], Node::Atom(_)));
         let separators = atoms.chain(module.separators).unique().collect();
@@ -124,6 +127,9 @@ impl Pruning<'_> {
                 let rest = choice.some.iter().copied().filter(|id| !part.contains(id)).collect_vec();
                 let both = [carrier(self, &part, separator), carrier(self, &rest, !separator)];
                 cases.push(self.closure.and(both));
+            }
+            if self.module.separates_every_pair && choice.some.len() == 2 {
+                return self.closure.or(cases);
             }
             let mut apart = choice.some.iter().map(|&id| carrier(self, &[id], Id::TRUE)).collect_vec();
             apart.push(self.closure.atom(Atom::Unknown));

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use absint_arith::budget;
+use absint_budget as budget;
 
 use crate::Id;
 

@@ -1,6 +1,7 @@
 //! Rewritings of formulas as they are written.
 
-use absint_arith::{Expr, Var, budget};
+use absint_arith::{Expr, Var};
+use absint_budget as budget;
 
 use crate::{Atom, Binary, Direction, Fairness, Formula, Numbering, Quantifier, Unary};
 

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use absint_arith::budget;
+use absint_budget as budget;
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::FxHashMap;
 

@@ -2,7 +2,8 @@
 //!
 //! Liveness here is strong: a variable that is read only to compute dead ones is dead.
 
-use absint_arith::{Var, budget};
+use absint_arith::Var;
+use absint_budget as budget;
 use fixedbitset::FixedBitSet;
 
 use crate::{Block, Command, Program};

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use absint_arith::{Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Set, Var, budget};
+use absint_arith::{Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Set, Var};
+use absint_budget as budget;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,7 +1,8 @@
 //! Names that look like slips of the keyboard. A format without declarations takes `lopo` for a new
 //! location, where runs end, and `cuont` for a new variable, so properties hold that should not.
 
-use absint_arith::{Var, budget};
+use absint_arith::Var;
+use absint_budget as budget;
 use rustc_hash::FxHashMap;
 
 use crate::{Command, Location, Program, VarSet};

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use absint_answer::Bounds;
+use absint_kripke::{Modality, Truth};
 use absint_logic::{Id, Node};
-use absint_program::{Modality, Truth};
 use absint_temporal::Frame;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -6,9 +6,9 @@
 
 use std::rc::Rc;
 
-use absint_arith::budget;
+use absint_budget as budget;
+use absint_kripke::Truth;
 use absint_logic::{Direction, Id, Node};
-use absint_program::Truth;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 

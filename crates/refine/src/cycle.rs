@@ -6,8 +6,9 @@
 
 use absint_answer::{Bounds, Evidence, Finding, Gain, Marks, May, Must, Reduction, Region};
 use absint_arith::Cube;
+use absint_kripke::Truth;
 use absint_logic::{Id, Numbering};
-use absint_program::{Transition, Truth};
+use absint_program::Transition;
 use absint_solve::{Game, Move, Problem};
 use absint_temporal::Edge;
 use itertools::{Itertools, iproduct};

@@ -4,10 +4,11 @@
 //! those values. The states are those that *may* edges reach.
 
 use absint_answer::{Bounds, Question};
-use absint_arith::budget::{self, Limits, Stop};
 use absint_arith::{Constraint, Expr, Infix, Int, Linear, Set, Var};
+use absint_budget::{self as budget, Limits, Stop};
+use absint_kripke::{Modality, Model, ModelBuilder, State, TERMINATED, Truth};
 use absint_logic::{Atom, Closure, Formula, Id, Numbering};
-use absint_program::{Location, Modality, Model, ModelBuilder, Program, State, TERMINATED, Truth};
+use absint_program::{Location, Program};
 use absint_temporal::Edge;
 use itertools::Itertools;
 

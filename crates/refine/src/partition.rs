@@ -6,9 +6,10 @@
 use std::rc::Rc;
 
 use absint_answer::Bounds;
-use absint_arith::{Set, budget};
+use absint_arith::Set;
+use absint_budget as budget;
+use absint_kripke::{Modality, Truth};
 use absint_logic::{Direction, Numbering};
-use absint_program::{Modality, Truth};
 use absint_temporal::{Edge, Frame};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use absint_answer::Question;
-use absint_arith::budget;
+use absint_budget as budget;
+use absint_kripke::{Modality, Model, ModelBuilder, State, Truth};
 use absint_logic::{Direction, Extremum, Fairness, Formula, Id, Quantifier, Unary};
-use absint_program::{Modality, Model, ModelBuilder, State, Truth};
 use itertools::Itertools;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
@@ -75,8 +75,8 @@ impl Product {
             ..proposition(0).under(Quantifier::Some, Unary::Globally).into()
         };
         let options =
-            absint_games::Options { everywhere: true, limits: budget::limits(), ..Default::default() };
-        let values = absint_games::check(&model, &question, &options).everywhere;
+            absint_finite::Options { everywhere: true, limits: budget::limits(), ..Default::default() };
+        let values = absint_finite::check(&model, &question, &options).everywhere;
         let value = |position| values.as_ref().map_or(Truth::Unknown, |values| values.at(state_of(position)));
         (0..self.positions.len()).map(value).collect()
     }
@@ -103,7 +103,7 @@ impl Product {
             let extremum = if priority % 2 == 0 { Extremum::Greatest } else { Extremum::Least };
             Formula::Fixpoint(extremum, name(index), body.into())
         });
-        let values = absint_games::evaluate(&model, &formula);
+        let values = absint_finite::evaluate(&model, &formula);
         (0..self.positions.len()).map(|position| values.at(state_of(position))).collect()
     }
 

@@ -1,9 +1,11 @@
 //! The loop: abstract, check, refine.
 
 use absint_answer::{Answer, Bounds, Initial, May, Must, Question, Refinement};
-use absint_arith::{Set, budget};
+use absint_arith::Set;
+use absint_budget as budget;
+use absint_kripke::{Modality, Truth};
 use absint_logic::{Direction, Node};
-use absint_program::{Modality, Program, Truth};
+use absint_program::Program;
 use absint_temporal::{Frame, Method};
 use itertools::Itertools;
 

@@ -6,8 +6,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use absint_answer::Player;
-use absint_logic::{Clause, Direction, Id, Node, Numbering, Obligations, Tableau};
+use absint_logic::{Clause, Direction, Id, Node, Numbering, Obligations, Player, Tableau};
 use absint_temporal::Frame;
 use rustc_hash::FxHashMap;
 
@@ -120,7 +119,7 @@ impl<'a> Rulebook<'a> {
             true => Aim::Chosen(owner == Player::Prover, operand),
             false => Aim::State(operand),
         };
-        let is_fixpoint = matches!(closure[id], Node::Least(_) | Node::Greatest(_));
+        let is_fixpoint = closure[id].is_fixpoint();
         Rules {
             owner,
             priority: is_fixpoint.then(|| closure.priority(id).0),

@@ -3,7 +3,8 @@
 //! The integer program and the decision tree are those of Clarke, Gupta, Kukula and Strichman
 //! (2002). Both work on samples, and take more from wherever their answer fails to separate.
 
-use absint_arith::{Constraint, Cube, Point, Set, Var, budget};
+use absint_arith::{Constraint, Cube, Point, Set, Var};
+use absint_budget as budget;
 use itertools::{Itertools, iproduct};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 
 use absint_answer::{Bounds, Finding};
 use absint_arith::Set;
-use absint_program::Truth;
+use absint_kripke::Truth;
 use itertools::Itertools;
 
 use crate::Separation;

@@ -3,10 +3,10 @@
 //! The program is one of the model's concretisations, so what holds in all of them holds in it.
 
 use absint_answer::Question;
-use absint_arith::budget;
-use absint_games::over_propositions;
+use absint_budget as budget;
+use absint_finite::over_propositions;
+use absint_kripke::{ModelBuilder, State, Truth};
 use absint_logic::{Direction, Fairness, Formula, Numbering};
-use absint_program::{ModelBuilder, State, Truth};
 use rustc_hash::FxHashMap;
 
 use crate::check::Refiner;
@@ -53,8 +53,8 @@ impl Refiner<'_> {
             .for_each(|cell| builder.mark_initial(states[cell]));
 
         let (model, options) =
-            (builder.finish(), absint_games::Options { limits: budget::limits(), ..Default::default() });
-        let check = || absint_games::check_thoroughly(&model, &question, &options);
+            (builder.finish(), absint_finite::Options { limits: budget::limits(), ..Default::default() });
+        let check = || absint_finite::check_thoroughly(&model, &question, &options);
         let Ok(Ok(answer)) = budget::attempt(frame.effort.steps(self.scope.len()) / 4, check) else {
             return 0;
         };

@@ -1,7 +1,8 @@
 //! The partial model of a program, for people.
 
 use absint_arith::{Set, SmtLib};
-use absint_program::{Location, Modality, Model, Program, State, Truth};
+use absint_kripke::{Modality, Model, State, Truth};
+use absint_program::{Location, Program};
 use itertools::Itertools;
 
 use crate::drawing::{Arrow, Drawing, Node};

@@ -1,6 +1,7 @@
 //! Invariants as comments in the source of a program that was written as statements.
 
-use absint_arith::{Constraint, Cube, Infix, Set, budget};
+use absint_arith::{Constraint, Cube, Infix, Set};
+use absint_budget as budget;
 use absint_program::{Program, Site, SourceMap};
 use itertools::Itertools;
 

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 
 use absint_answer::{Answer, Example, Kind, Precondition, Question, Reason, Vacuity, Verdict, Warning};
-use absint_arith::budget::Stop;
 use absint_arith::{Set, SmtLib, Var};
+use absint_budget::Stop;
 use absint_logic::{Atom, Formula};
 use absint_program::{Location, Misspelling, Program, VarSet, live_variables};
 use itertools::Itertools;

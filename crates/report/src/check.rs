@@ -4,18 +4,26 @@ use std::fmt::{self, Display, Formatter};
 
 use absint_certificate::{Certificate, Verdict};
 use absint_checker::{Accepted, Error, Tally};
+use absint_kripke::Model;
 use absint_program::Program;
 use serde_json::{Value, json};
 
-use crate::answer::{property, returning};
+use crate::answer::{property, question_text, returning};
 use crate::text::{printable, row};
 
 /// It displays as the text that the command prints, which says what a valid certificate proves.
 /// No text of the certificate's can add a line to it.
 pub struct CheckView<'a> {
-    pub program: &'a Program,
+    pub subject: Checked<'a>,
     pub certificate: &'a Certificate,
     pub outcome: &'a Result<Accepted, Error>,
+}
+
+/// What a certificate is about.
+#[derive(Clone, Copy)]
+pub enum Checked<'a> {
+    Program(&'a Program),
+    Model(&'a Model),
 }
 
 impl Display for CheckView<'_> {
@@ -30,9 +38,13 @@ impl Display for CheckView<'_> {
             Verdict::Fails => "fails",
             Verdict::Unknown => "left open",
         };
-        let mut rows = vec![(verdict, property(question, self.program))];
-        rows.extend(self.program.source_map().map(|map| ("C read with", map.dialect.to_string())));
-        rows.extend(returning(self.program).map(|text| ("assuming", text)));
+        let (property, returning) = match self.subject {
+            Checked::Program(program) => (property(question, program), returning(program)),
+            Checked::Model(model) => (question_text(question, &model.spellings()), None),
+        };
+        let mut rows = vec![(verdict, property)];
+        rows.extend(self.dialect().map(|dialect| ("C read with", dialect)));
+        rows.extend(returning.map(|text| ("assuming", text)));
         rows.extend(asked.in_some_initial_state.then(|| ("asked of", "some initial state".to_owned())));
         rows.extend(asked.assumptions.iter().map(|text| ("assuming", text.clone())));
         rows.extend((!asked.environment.is_empty()).then(|| ("environment", asked.environment.join(", "))));
@@ -50,7 +62,7 @@ impl CheckView<'_> {
             Ok(Accepted { tally, .. }) => json!({
                 "certificate": self.word(),
                 "question": self.certificate.question,
-                "dialect": self.program.source_map().map(|map| map.dialect.to_string()),
+                "dialect": self.dialect(),
                 "verdict": self.certificate.answer.verdict,
                 "exact": self.certificate.answer.exact,
                 "obligations": tally.obligations,
@@ -58,6 +70,11 @@ impl CheckView<'_> {
             }),
             Err(error) => json!({"certificate": self.word(), "reason": error.to_string()}),
         }
+    }
+
+    fn dialect(&self) -> Option<String> {
+        let Checked::Program(program) = self.subject else { return None };
+        Some(program.source_map()?.dialect.to_string())
     }
 
     fn word(&self) -> &'static str {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use absint_arith::budget::Stop;
+use absint_budget::Stop;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use absint_arith::budget::{Limits, Stop};
+use absint_budget::{Limits, Stop};
 use absint_logic::Numbering;
 use itertools::Itertools;
 use layout::backends::svg::SVGWriter;

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 
 use absint_answer::Reason;
+use absint_kripke::Model;
 use absint_logic::{Formula, Fragment};
-use absint_program::Model;
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -1,7 +1,8 @@
 //! Programs, their prophecy forms and automata, as drawings.
 
 use absint_answer::{CounterProphecies, Derivation, Product};
-use absint_arith::{Expr, Infix, Var, budget};
+use absint_arith::{Expr, Infix, Var};
+use absint_budget as budget;
 use absint_logic::{Clause, Closure, Id, Memory, Numbering, Obligations, Tableau};
 use absint_program::{Block, Command, Program};
 use itertools::Itertools;

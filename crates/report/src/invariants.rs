@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use absint_arith::budget::Stop;
 use absint_arith::{Constraint, Infix, SmtLib};
+use absint_budget::Stop;
 use absint_program::{BlockId, Command, Location, Program};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};

@@ -3,7 +3,6 @@
 mod abstraction;
 mod annotated;
 mod answer;
-mod certificate;
 mod check;
 pub mod comparison;
 mod condition;
@@ -27,7 +26,7 @@ mod witness;
 
 pub use abstraction::{abstraction_json, model_drawing};
 pub use answer::{AnswerView, reason_word, warning};
-pub use check::CheckView;
+pub use check::{CheckView, Checked};
 pub use condition::condition;
 pub use contrast::{ContrastView, Reading};
 pub use formula::{FormulaView, MinimisationView, Search};

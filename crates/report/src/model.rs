@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 
 use absint_answer::{Cause, Culprit, Environment, ModelAnswer, Question, Reason, Trace, Verdict};
+use absint_kripke::{Model, State, Truth};
 use absint_logic::{Atom, Formula};
-use absint_program::{Model, State, Truth};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use absint_answer::{Comparison, Distinction, Preorder, Reason};
-use absint_program::{Model, State, spelled_in_formulas};
+use absint_kripke::{Model, State, spelled_in_formulas};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -1,6 +1,7 @@
 //! From Z3's terms back to sets.
 
-use absint_arith::{Constraint, Cube, Int, Linear, Set, Var, budget};
+use absint_arith::{Constraint, Cube, Int, Linear, Set, Var};
+use absint_budget as budget;
 use itertools::iproduct;
 use z3::ast::{Ast, Bool, Dynamic};
 use z3::{AstKind, DeclKind};

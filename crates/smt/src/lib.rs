@@ -1,7 +1,7 @@
 //! Questions for Z3, in the terms of `absint-arith`.
 //!
 //! Each thread makes its context and its solver on first use, and keeps them. Every call ends when
-//! the limits of the enclosing [`absint_arith::budget::run`] are reached, but is not counted as
+//! the limits of the enclosing [`absint_budget::run`] are reached, but is not counted as
 //! effort. Giving up is an [`Unknown`], never an answer.
 
 mod decode;
@@ -10,12 +10,11 @@ mod hitting;
 mod script;
 mod session;
 
-use absint_arith::budget::Stop;
 use absint_arith::{Constraint, Expr, Point, Set, Var};
+use absint_budget::Stop;
 use z3::ast::Ast;
 
 use crate::encode::Encoder;
-
 pub use hitting::least_hitting_set;
 pub use script::is_satisfiable;
 

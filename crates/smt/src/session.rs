@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
-use absint_arith::budget;
+use absint_budget as budget;
 use z3::ast::Bool;
 use z3::{Context, Model, Params, SatResult, Solver, Tactic};
 

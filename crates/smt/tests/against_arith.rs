@@ -3,8 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use absint_arith::budget::{self, Limits, Stop};
 use absint_arith::{Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Set, Var};
+use absint_budget::{self as budget, Limits, Stop};
 use absint_smt::{Formula, Unknown, eliminate_exists, find_model, implies};
 use fastrand::Rng;
 

@@ -1,7 +1,8 @@
 //! Solving a graph one strongly connected component at a time.
 
 use absint_answer::{Advance, Bounds, Gain, Link, May, Must, Reduction};
-use absint_arith::{Cube, Projection, Set, budget};
+use absint_arith::{Cube, Projection, Set};
+use absint_budget as budget;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 

@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use absint_answer::{Marks, Region};
-use absint_arith::{Set, Var, budget};
+use absint_arith::{Set, Var};
+use absint_budget as budget;
 use absint_domains::{Congruence, Interval, Polyhedron, Product, Standalone};
 use absint_fixpoint::{Options, post};
 use absint_program::VarSet;

@@ -1,7 +1,7 @@
 //! Answering a question, with more effort each time until the answer is good enough.
 
 use absint_answer::{Answer, Question, Reason};
-use absint_arith::budget::{self, Limits, Stop};
+use absint_budget::{self as budget, Limits, Stop};
 use absint_logic::{Closure, Id, Node};
 use absint_program::Program;
 use absint_solve::Effort;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use absint_answer::{Offer, Origin, Player};
+use absint_answer::{Offer, Origin};
 use absint_arith::Set;
-use absint_logic::{Closure, Id, Node};
+use absint_logic::{Closure, Id, Node, Player};
 use absint_program::{BlockId, is_local};
 use absint_solve::{Position, Rule};
 use itertools::Itertools;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use absint_answer::{Bounds, Claim, Derivation, Must, Refinement, Region};
 use absint_arith::Set;
-use absint_arith::budget::{self, Stop};
+use absint_budget::{self as budget, Stop};
 use absint_logic::{Atom, Closure, Id, Node, World};
 use absint_program::Location;
 use absint_solve::Effort;

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use absint_answer::{Bounds, Marks, Play, Player};
+use absint_answer::{Bounds, Marks, Play};
 use absint_arith::{Cube, Set};
-use absint_logic::{Id, Node, Numbering, Quantifier, World};
+use absint_logic::{Id, Node, Numbering, Player, Quantifier, World};
 use absint_program::Transition;
 use absint_solve::{Game, Move, Position};
 use itertools::Itertools;
@@ -55,8 +55,7 @@ impl Builder<'_, '_> {
         let (place, id) = self.nodes.values[node];
         let closure = &self.evaluator.closure;
         let owner = Player::choosing_at(&closure[id]);
-        let priority =
-            matches!(closure[id], Node::Least(_) | Node::Greatest(_)).then(|| closure.priority(id).0);
+        let priority = closure[id].is_fixpoint().then(|| closure.priority(id).0);
         let mut exit = Bounds::default();
         let (edges, operands) = match closure[id] {
             Node::Exists(_, next) | Node::ForAll(_, next) => {

@@ -4,7 +4,8 @@ use std::iter::repeat;
 use std::sync::Arc;
 
 use absint_answer::{Bounds, May, Must, Question};
-use absint_arith::{Cube, Expr, Set, Var, budget};
+use absint_arith::{Cube, Expr, Set, Var};
+use absint_budget as budget;
 use absint_logic::{Atom, Closure, Id, Node};
 use absint_program::{
     BlockId, Cases, Location, Program, Transition, VarSet, live_variables, solve_liveness,

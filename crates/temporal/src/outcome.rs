@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use absint_answer::{Answer, Bounds, Initial, Kind, Layer, Precondition, Reason, Vacuity, Verdict, Warning};
-use absint_arith::{Constraint, Cube, Int, Linear, Set, Var, budget};
+use absint_arith::{Constraint, Cube, Int, Linear, Set, Var};
+use absint_budget as budget;
 use absint_logic::{Id, Quantifier, World};
 use absint_program::{Location, Program};
 use itertools::Itertools;

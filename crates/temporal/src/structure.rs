@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use absint_answer::{Layer, Marks, Place, Region};
 use absint_arith::{Cube, Set};
+use absint_kripke::Relation;
 use absint_logic::Memory;
-use absint_program::{Location, Relation, Transition, VarSet};
+use absint_program::{Location, Transition, VarSet};
 use absint_solve::{Effort, Move, forward_invariant};
 use itertools::Itertools;
 

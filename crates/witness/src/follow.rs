@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use absint_answer::{Advance, Claim, Gain, Product, Recurrence};
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_logic::{Clause, Id, Node, World};
 use itertools::Itertools;
 

@@ -10,8 +10,8 @@ mod inputs;
 mod replay;
 
 use absint_answer::{Answer, Example, Question};
-use absint_arith::budget::{self, Limits};
 use absint_arith::{Int, Set, Var};
+use absint_budget::{self as budget, Limits};
 use absint_logic::Formula;
 use absint_program::{BlockId, Location, Program};
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use absint_answer::{Origin, Step};
-use absint_arith::{Constraint, Cube, Expr, Int, Linear, Point, Var, budget};
+use absint_arith::{Constraint, Cube, Expr, Int, Linear, Point, Var};
+use absint_budget as budget;
 use absint_program::{Block, BlockId, Command, Location, Program, Transition, VarSet, is_local};
 
 use crate::inputs::input_values;

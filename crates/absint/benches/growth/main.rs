@@ -10,7 +10,7 @@ use std::error::Error;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use absint::limits::Limits;
+use absint::arith::budget::Limits;
 use itertools::Itertools;
 use wait4::Wait4;
 

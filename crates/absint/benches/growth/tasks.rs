@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use absint::analysis::{Catalog, Comparing, Request, Settings, compare, find_invariants};
 use absint::answer::Verdict;
+use absint::arith::budget::Limits;
 use absint::checker::Certificate;
 use absint::drawings::control_flow;
-use absint::finite::{self, Outlook, Preorder};
 use absint::frontend::{Source, parse_condition, parse_formula_alone, parse_kripke};
-use absint::limits::Limits;
+use absint::games::{self, Outlook, Preorder};
 use absint::refine::{self, Observed, Separation};
 use absint::report::invariants::InvariantsView;
 use absint::{Query, Subject, read_program};
@@ -101,11 +101,11 @@ impl Task {
             let outlooks = [Outlook::Optimistic, Outlook::Pessimistic];
             return Ok(match self {
                 Task::Formula => {
-                    [formula, &!formula.clone()].iter().all(|own| finite::satisfy(own, names, limits).is_ok())
+                    [formula, &!formula.clone()].iter().all(|own| games::satisfy(own, names, limits).is_ok())
                 }
                 _ => outlooks
                     .into_iter()
-                    .all(|outlook| finite::minimise(formula, names, outlook, limits).is_ok()),
+                    .all(|outlook| games::minimise(formula, names, outlook, limits).is_ok()),
             });
         }
         let configure = |domain| Catalog::default().configure(domain, &Settings::default());
@@ -161,7 +161,7 @@ impl Task {
     fn call_on_model(self, input: &Input, limits: &Limits) -> Result<bool, Box<dyn Error>> {
         let read = || parse_kripke(&Source::read(Path::new(input.file()))?);
         if self == Task::Relate {
-            return Ok(finite::relate(&read()?, &read()?, Preorder::Bisimulation, limits).is_ok());
+            return Ok(games::relate(&read()?, &read()?, Preorder::Bisimulation, limits).is_ok());
         }
         Ok(is_decided(self.query(Arc::new(read()?), input)?.limits(limits.clone()).answer()?.verdict()))
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use absint_arith::budget::{self, Limits};
+use absint_budget::{self as budget, Limits};
 use absint_frontend::Format;
 use absint_report::comparison::{Comparison, FileResult, Measurements, Precision, Run, Skipped, Tally};
 use absint_report::invariants::{Invariant, Invariants};

@@ -2,8 +2,8 @@
 //!
 //! Nothing here uses a domain or the translation that the analysis ran on.
 
-use absint_arith::budget::{self, Limits};
 use absint_arith::{Comparison, Expr, Var};
+use absint_budget::{self as budget, Limits};
 use absint_program::{Command, Edge, Program};
 use absint_report::invariants::{Invariant, Verification};
 use absint_smt::{Formula, Unknown, implies};

@@ -3,8 +3,8 @@
 use std::slice;
 use std::time::Instant;
 
-use absint_arith::budget::{self, Limits};
 use absint_arith::{Constraint, Cube, Point, Set};
+use absint_budget::{self as budget, Limits};
 use absint_domains::{AnyDomain, Domain, Lattice};
 use absint_fixpoint::{Change, Effect, Observer, Solution, analyze_backward, analyze_forward};
 use absint_program::{Command, Location, Program};

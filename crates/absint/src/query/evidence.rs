@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use absint_answer::{Answer, Question};
-use absint_arith::budget::{self, Limits};
+use absint_budget::{self as budget, Limits};
 use absint_program::Program;
 use absint_temporal::{Method, Options, verify};
 use absint_witness::{Missing, Witness};

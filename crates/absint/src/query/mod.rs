@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use absint_answer::{Initial, Question};
-use absint_arith::budget::{Limits, MemoryLimit};
+use absint_budget::{Limits, MemoryLimit};
 use absint_frontend::{
     Error, Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula,
     parse_module_formula,

@@ -4,23 +4,19 @@ use std::fmt::{self, Display};
 
 use absint_answer::{ModelAnswer, Verdict};
 use absint_certificate::Certificate;
+use absint_certify::model_certificate;
+use absint_finite::{Options, check, check_module, check_thoroughly, check_with_tables};
 use absint_frontend::Error;
-use absint_games::{Options, check, check_module, check_thoroughly};
-use absint_program::Model;
-use absint_report::{AnswerView, ModelView, Sense};
+use absint_kripke::Model;
+use absint_report::{ModelView, Sense};
 
-use super::evidence::verify_with_evidence;
-use super::{Property, Query};
+use super::{Property, Query, Settings};
 
 impl Query<Model> {
     /// It fails for the few questions that thorough checking and module checking have no game for.
     pub fn answer(self) -> Result<AnsweredModel, Error> {
         let (model, question, settings) = (&*self.subject, &self.question, &self.settings);
-        let options = &Options {
-            everywhere: settings.is_everywhere,
-            full_witness: settings.is_explained,
-            limits: settings.limits.clone(),
-        };
+        let options = &self.options();
         let answer = match self.sense() {
             Sense::Compositional => Ok(check(model, question, options)),
             Sense::Thorough => check_thoroughly(model, question, options),
@@ -35,13 +31,29 @@ impl Query<Model> {
 
     /// An answer, and a proof of it. A partial model has none.
     pub fn certified(self) -> Result<(AnsweredModel, Certificate), Error> {
-        let program = &self.subject.as_program();
-        let program =
-            program.as_ref().ok_or_else(|| Error::plain("there are no certificates for partial models"))?;
-        let question = &self.question.about_program_of(&self.subject, self.sense() == Sense::Module);
-        let options = absint_temporal::Options { limits: self.settings.limits.clone(), ..Default::default() };
-        let answer = &verify_with_evidence(program, question, &options);
-        Ok((self.answer()?, AnswerView { program, question, answer }.certificate()))
+        let (model, is_open) = (&*self.subject, self.sense() == Sense::Module);
+        if !model.is_complete() {
+            return Err(Error::plain("there are no certificates for partial models"));
+        }
+        let (mut answer, tables) = check_with_tables(model, &self.question, is_open, &self.options());
+        let certificate = model_certificate(model, &self.question, is_open, &answer, &tables);
+        if self.sense() == Sense::Thorough {
+            // Every concretisation of a complete model is bisimilar to it.
+            answer.plain = Some(answer.verdict);
+        }
+        if is_open {
+            // The tables have no hostile environment, and no verdict for the closed model.
+            let explained = self.clone().answer()?.answer;
+            if (explained.verdict, &explained.initial) == (answer.verdict, &answer.initial) {
+                answer = ModelAnswer { everywhere: answer.everywhere, ..explained };
+            }
+        }
+        Ok((AnsweredModel { query: self, answer }, certificate))
+    }
+
+    fn options(&self) -> Options {
+        let Settings { is_everywhere, is_explained, ref limits, .. } = self.settings;
+        Options { everywhere: is_everywhere, full_witness: is_explained, limits: limits.clone() }
     }
 
     fn sense(&self) -> Sense {

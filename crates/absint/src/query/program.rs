@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use absint_answer::{Answer, Question, Verdict};
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_certificate::Certificate;
 use absint_frontend::{Format, Source};
 use absint_program::{Location, Program};
@@ -52,7 +52,7 @@ impl Query<Program> {
     /// give no evidence, so truth prophecies take their place.
     pub fn certified(self) -> (Answered, Certificate) {
         let answered = self.method(Method::Tableau).answer();
-        let certificate = answered.view().certificate();
+        let certificate = answered.certificate();
         (answered, certificate)
     }
 
@@ -99,6 +99,11 @@ impl Answered {
     /// The answer as text, JSON, a precondition or an explanation.
     pub fn view(&self) -> AnswerView<'_> {
         AnswerView { program: &self.query.subject, question: &self.query.question, answer: &self.answer }
+    }
+
+    /// The proof of what rests on evidence, which is all of the answer if it [has](Answer::has_evidence) any.
+    pub fn certificate(&self) -> Certificate {
+        absint_certify::certificate(&self.query.subject, &self.query.question, &self.answer)
     }
 
     /// The counterexample or the witness, if a run can explain the verdict.

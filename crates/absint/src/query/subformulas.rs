@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 
 use absint_answer::{Kind, Precondition, Verdict};
-use absint_arith::budget;
+use absint_budget as budget;
+use absint_kripke::Truth;
 use absint_logic::Formula;
-use absint_program::{Location, Truth};
+use absint_program::Location;
 use absint_report::html::Subformula;
 use itertools::Itertools;
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use absint_answer::Question;
 use absint_frontend::{self as frontend, Error, Source, marked_environment, parse_place, parse_state};
+use absint_kripke::{Model, State};
 use absint_logic::Formula;
-use absint_program::{Location, Model, Program, State};
+use absint_program::{Location, Program};
 use itertools::Itertools;
 
 /// A [`Program`] or a finite [`Model`].

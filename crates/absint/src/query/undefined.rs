@@ -1,7 +1,7 @@
 //! Telling undefined behaviour from other reasons for which a property fails.
 
 use absint_answer::{Example, Verdict};
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_program::{Location, Undefined};
 use absint_report::WitnessView;
 use absint_witness::{Missing, Reason, Witness};

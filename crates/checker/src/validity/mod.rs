@@ -9,12 +9,20 @@ mod tests;
 use std::cell::{Cell, RefCell};
 use std::fmt::Arguments;
 
-use absint_arith::{Operator, Var, budget};
+use absint_arith::{Operator, Var};
+use absint_budget as budget;
 use absint_smt::Unknown;
 
 use self::smtlib::Bits;
 use crate::condition::{Condition, LAST_FRESH, all};
-use crate::{Error, Tally};
+use crate::error::Error;
+
+/// How many obligations were met, not counting those that are true as they are written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub obligations: usize,
+    pub by_z3: usize,
+}
 
 /// Hands out variables that are used nowhere else.
 pub(crate) struct Fresh(Cell<u32>);
@@ -28,23 +36,39 @@ impl Fresh {
     }
 }
 
-pub(crate) struct Judge<'a> {
+pub(crate) struct Judge {
     pub fresh: Fresh,
     pub tally: Cell<Tally>,
     /// Where each obligation is also written, as it is posed.
-    script: Option<RefCell<&'a mut String>>,
+    script: Option<RefCell<String>>,
 }
 
-impl<'a> Judge<'a> {
-    /// The first `variables` are the program's.
-    pub fn new(variables: usize, mut script: Option<&'a mut String>) -> Judge<'a> {
-        if let Some(script) = &mut script {
-            script.push_str("; The certificate is valid if every answer is unsat.\n(set-logic ALL)\n");
-        }
-        Judge {
+impl Judge {
+    /// What `work` gives with a new judge, and the judge's tally. The first `variables` are the program's.
+    /// Each obligation that is posed is added to `script`.
+    pub fn presiding<T>(
+        variables: usize,
+        script: Option<&mut String>,
+        work: impl FnOnce(&Judge) -> T,
+    ) -> (T, Tally) {
+        let heading = "; The certificate is valid if every answer is unsat.\n(set-logic ALL)\n";
+        let judge = Judge {
             fresh: Fresh(Cell::new(variables as u32)),
             tally: Cell::default(),
-            script: script.map(RefCell::new),
+            script: script.as_ref().map(|_| heading.to_owned().into()),
+        };
+        let outcome = work(&judge);
+        script.into_iter().zip(judge.script).for_each(|(script, posed)| script.push_str(&posed.into_inner()));
+        (outcome, judge.tally.get())
+    }
+
+    /// Counts an obligation that is met by a walk of a finite graph, and has no form in SMT-LIB.
+    pub fn count_table(&self) {
+        self.tally.update(|tally| Tally { obligations: tally.obligations + 1, ..tally });
+        if let Some(script) = &self.script {
+            script
+                .borrow_mut()
+                .push_str("\n; A table is checked by a walk of its graph, and is not posed here.\n");
         }
     }
 

@@ -1,6 +1,7 @@
 //! Removing quantifiers, where a few exact rules can. What they leave is for Z3.
 
-use absint_arith::{Int, Linear, Operator, Var, budget};
+use absint_arith::{Int, Linear, Operator, Var};
+use absint_budget as budget;
 use itertools::{Itertools, iproduct};
 use rustc_hash::{FxHashMap, FxHashSet};
 

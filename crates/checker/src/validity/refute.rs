@@ -3,7 +3,8 @@
 //! It splits cases, substitutes equalities, adds inequalities (Fourier and Motzkin) and rounds. The
 //! points that it finds only choose the next split, so nothing rests on them.
 
-use absint_arith::{Int, Linear, Point, Var, budget};
+use absint_arith::{Int, Linear, Point, Var};
+use absint_budget as budget;
 use itertools::iproduct;
 use rustc_hash::{FxHashMap, FxHashSet};
 

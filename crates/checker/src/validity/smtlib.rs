@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use absint_arith::{Int, Linear, Operator, budget};
+use absint_arith::{Int, Linear, Operator};
+use absint_budget as budget;
 use itertools::Itertools;
 
 use crate::condition::{Condition, Test};

@@ -9,7 +9,8 @@
 use std::ops::Not;
 use std::sync::Arc;
 
-use absint_arith::{Int, Linear, Var, budget};
+use absint_arith::{Int, Linear, Var};
+use absint_budget as budget;
 use smallvec::SmallVec;
 
 /// A variable or its negation.

@@ -6,7 +6,8 @@ mod order;
 use std::fmt;
 use std::sync::Arc;
 
-use absint_arith::{Constraint, Int, Linear, Var, budget};
+use absint_arith::{Constraint, Int, Linear, Var};
+use absint_budget as budget;
 use smallvec::SmallVec;
 
 use self::graph::{Empty, Graph, Literal};

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use absint_arith::{Constraint, Int, Var, budget};
+use absint_arith::{Constraint, Int, Var};
+use absint_budget as budget;
 
 use super::graph::{Empty, Graph, Literal, Row, Sums, find, looser, plus, tighter};
 use crate::Thresholds;

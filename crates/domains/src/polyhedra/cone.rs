@@ -4,7 +4,8 @@
 //! its constant, and that of a generator is its denominator, or zero for a direction. The two
 //! descriptions are dual, and one algorithm adds a row to either.
 
-use absint_arith::{Int, budget};
+use absint_arith::Int;
+use absint_budget as budget;
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 

@@ -1,7 +1,8 @@
 //! The independent factors of a polyhedron (Singh, Püschel and Vechev, 2017): multiplying some into
 //! one cone, and splitting a cone into factors again.
 
-use absint_arith::{Int, Linear, Var, budget};
+use absint_arith::{Int, Linear, Var};
+use absint_budget as budget;
 
 use super::cone::{Cone, MOST_ROWS, MOST_VARIABLES, Row, System, TooLarge, cancel, dot, normalize};
 

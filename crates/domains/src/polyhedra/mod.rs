@@ -14,7 +14,8 @@ mod hull;
 use std::fmt;
 use std::sync::Arc;
 
-use absint_arith::{Constraint, Int, Linear, Var, budget};
+use absint_arith::{Constraint, Int, Linear, Var};
+use absint_budget as budget;
 use smallvec::SmallVec;
 
 use self::cone::{Cone, System, TooLarge};

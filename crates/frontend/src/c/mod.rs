@@ -15,7 +15,7 @@ lalrpop_util::lalrpop_mod!(
     "/c/grammar.rs"
 );
 
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_program::{Dialect, Program};
 use lalrpop_util::ParseError;
 

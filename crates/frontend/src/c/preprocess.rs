@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_program::{Conventions, DataModel, Dialect};
 
 use super::listing::{Listing, Marker};

@@ -1,7 +1,7 @@
 //! Tells the names of types from other names, which C's grammar cannot do: `a * b;` is a
 //! declaration only if a `typedef` of `a` is in scope.
 
-use absint_arith::budget;
+use absint_budget as budget;
 use rustc_hash::FxHashMap;
 
 use super::lexer::{Spanned, Token};

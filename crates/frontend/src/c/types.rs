@@ -336,7 +336,7 @@ impl<'a> Types<'a> {
             });
             match (name, ty.ty) {
                 ("", Type::Record(inner)) => {
-                    absint_arith::budget::spend(self.records[inner.0].members.len());
+                    absint_budget::spend(self.records[inner.0].members.len());
                     let inner = self.records[inner.0].members.iter();
                     record.members.extend(
                         inner.map(|(name, own)| (*name, (own.0, own.1, own.2.saturating_add(offset)))),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_logic::{Atom, Direction, Formula, Unary};
 use itertools::Itertools;
 

@@ -12,8 +12,9 @@ lalrpop_util::lalrpop_mod!(
     "/formula/grammar.rs"
 );
 
+use absint_kripke::{Model, State};
 use absint_logic::{Fairness, Formula};
-use absint_program::{Location, Model, Program, State};
+use absint_program::{Location, Program};
 
 use self::boxes::{Bare, disambiguate};
 use self::resolve::Resolver;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use absint_arith::{Comparison, Expr, Operator, Var, budget};
+use absint_arith::{Comparison, Expr, Operator, Var};
+use absint_budget as budget;
 use absint_logic::{Atom, Binary, Direction, Formula, Unary};
 use absint_program::{Location, Program};
 

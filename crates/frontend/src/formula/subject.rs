@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use absint_arith::{Expr, Var, budget};
+use absint_arith::{Expr, Var};
+use absint_budget as budget;
+use absint_kripke::{Model, State, TERMINATED};
 use absint_logic::Atom;
-use absint_program::{Builder, Model, Program, State, TERMINATED};
+use absint_program::{Builder, Program};
 use itertools::Itertools;
 use logos::Logos;
 

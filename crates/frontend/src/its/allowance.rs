@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use absint_arith::{Expr, budget};
+use absint_arith::Expr;
+use absint_budget as budget;
 
 use super::tree::Tree;
 use crate::error::Mistake;

@@ -9,7 +9,8 @@ lalrpop_util::lalrpop_mod!(
 
 use std::ops::Range;
 
-use absint_arith::{Expr, Var, budget};
+use absint_arith::{Expr, Var};
+use absint_budget as budget;
 use absint_program::{Block, Builder, Command, Location, Program};
 
 use crate::error::{Group, Mistake};

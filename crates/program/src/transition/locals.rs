@@ -1,6 +1,7 @@
 //! The locals of a transition: numbering them, and doing with as few as possible.
 
-use absint_arith::{Cube, Point, Var, budget};
+use absint_arith::{Cube, Point, Var};
+use absint_budget as budget;
 use itertools::Itertools;
 
 use super::Transition;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use absint_answer::{Initial, Kind, Precondition, Question};
-use absint_arith::budget::Limits;
+use absint_budget::Limits;
+use absint_kripke::{State, Truth};
 use absint_logic::Formula;
-use absint_program::{Location, Program, State, Truth};
+use absint_program::{Location, Program};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

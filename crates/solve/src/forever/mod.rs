@@ -10,7 +10,8 @@ mod recurrence;
 mod split;
 
 use absint_answer::{Gain, Link, Recurrence, Reduction};
-use absint_arith::{Set, budget};
+use absint_arith::Set;
+use absint_budget as budget;
 
 use self::ranking::Synthesis;
 use self::split::Splitter;

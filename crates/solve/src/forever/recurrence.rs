@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use absint_answer::{Advance, Gain, Goal, Link, Recurrence, Step};
-use absint_arith::{Constraint, Cube, Set, budget};
+use absint_arith::{Constraint, Cube, Set};
+use absint_budget as budget;
 use absint_program::Transition;
 
 use crate::Effort;

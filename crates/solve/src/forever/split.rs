@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use absint_answer::{Goal, Link, Part, Reduction};
-use absint_arith::{Constraint, Cube, Linear, Set, budget};
+use absint_arith::{Constraint, Cube, Linear, Set};
+use absint_budget as budget;
 use absint_program::{VarSet, is_local};
 use itertools::{Itertools, iproduct};
 

@@ -9,8 +9,10 @@ mod plan;
 
 use std::collections::BTreeSet;
 
-use absint_answer::{Argument, Bounds, Marks, May, Must, Player, Region, Round};
-use absint_arith::{Cube, Set, budget};
+use absint_answer::{Argument, Bounds, Marks, May, Must, Region, Round};
+use absint_arith::{Cube, Set};
+use absint_budget as budget;
+use absint_logic::{Player, Priority};
 use absint_program::is_local;
 use itertools::Itertools;
 
@@ -279,9 +281,11 @@ impl<'a> State<'a> {
 
     /// The parity condition as fairness: a bad priority that recurs needs a smaller good one to.
     fn marks(&self, priority: u32, mover: Player) -> Marks {
-        if Player::favoured_by(priority) == mover {
-            let outweighed =
-                self.priorities.range(priority..).filter(|&&larger| Player::favoured_by(larger) != mover);
+        if Player::favoured_by(Priority(priority)) == mover {
+            let outweighed = self
+                .priorities
+                .range(priority..)
+                .filter(|&&larger| Player::favoured_by(Priority(larger)) != mover);
             Marks { grants: outweighed.map(|&larger| larger as usize).collect(), ..Marks::default() }
         } else {
             Marks { requests: [priority as usize].into(), ..Marks::default() }

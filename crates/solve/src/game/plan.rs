@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
-use absint_answer::{Advance, Argument, Gain, Origin, Player, Region, Round, Step};
+use absint_answer::{Advance, Argument, Gain, Origin, Region, Round, Step};
 use absint_arith::Set;
+use absint_logic::Player;
 use itertools::iproduct;
 
 use super::{Game, State, from_within};

@@ -3,10 +3,12 @@
 //! If each state of a region can move within it or to a state that wins, and no run stays in the
 //! region for ever, then the whole region wins.
 
-use absint_answer::{Advance, Gain, Link, Marks, Origin, Step};
-use absint_arith::{Cube, Set, budget};
-use itertools::iproduct;
 use std::sync::Arc;
+
+use absint_answer::{Advance, Gain, Link, Marks, Origin, Step};
+use absint_arith::{Cube, Set};
+use absint_budget as budget;
+use itertools::iproduct;
 
 use super::Search;
 use crate::Effort;

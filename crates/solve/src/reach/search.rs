@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use absint_answer::{Advance, Gain, Link, Step};
-use absint_arith::{Cube, Point, Set, budget};
+use absint_arith::{Cube, Point, Set};
+use absint_budget as budget;
 use itertools::Itertools;
 
 use super::accelerate::accelerate;

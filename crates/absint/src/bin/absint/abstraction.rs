@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use absint::Method;
+use absint::arith::budget::{Limits, Stop};
 use absint::drawings::{Drawing, MOST_LAID_OUT, model_drawing};
 use absint::frontend::{Source, parse_condition};
-use absint::limits::{Limits, Stop};
 use absint::refine::{Abstraction, MAX_STATES, Observed, Separation, abstraction};
 use absint::report::abstraction_json;
 use clap::ValueEnum;

@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use absint::answer::Reason;
-use absint::limits::{Limits, Stop};
+use absint::arith::budget::{Limits, Stop};
 use absint::report::reason_word;
 use serde_json::json;
 

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use absint::checker::Certificate;
-use absint::checker::{Error, check, dialect_of};
+use absint::checker::{Certificate, Error, check, check_model, dialect_of};
 use absint::frontend::Source;
-use absint::report::CheckView;
+use absint::report::{CheckView, Checked};
 
 use crate::common::Common;
 use crate::destinations::check_destinations;
@@ -28,17 +27,24 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let limits = common.limits();
-    let (text, source) = (Source::read(&arguments.program)?, Source::read(&arguments.certificate)?);
+    let source = Source::read(&arguments.certificate)?;
     let malformed = |cause: String| {
         Failure::Usage(format!("{} is not a certificate that can be read: {cause}", source.name))
     };
     let certificate = &Certificate::parse(&source.text).map_err(|cause| malformed(cause.to_string()))?;
     let dialect = dialect_of(certificate).map_err(|cause| malformed(cause.to_string()))?;
-    let program = &common.parse_program(&text, &common.c.over(dialect)?)?;
-    let inputs = program.headers().iter().chain([&arguments.program, &arguments.certificate]);
-    check_destinations(inputs, [arguments.emit_smt2.as_deref()])?;
     let mut script = arguments.emit_smt2.as_ref().map(|_| String::new());
-    let outcome = &check(program, certificate, &limits, script.as_mut());
+    let (files, outputs) = ([&arguments.program, &arguments.certificate], [arguments.emit_smt2.as_deref()]);
+    let (program, model);
+    let (subject, outcome) = if common.is_model(&arguments.program) {
+        check_destinations(files, outputs)?;
+        model = common.read_model(&arguments.program)?;
+        (Checked::Model(&model), &check_model(&model, certificate, &limits, script.as_mut()))
+    } else {
+        program = common.parse_program(&Source::read(&arguments.program)?, &common.c.over(dialect)?)?;
+        check_destinations(program.headers().iter().chain(files), outputs)?;
+        (Checked::Program(&program), &check(&program, certificate, &limits, script.as_mut()))
+    };
     let status = match outcome {
         Ok(_) => Status::Success,
         Err(Error::Rejected(_)) => Status::Fails,
@@ -48,7 +54,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     if let Some((path, script)) = arguments.emit_smt2.as_ref().zip(script) {
         deliver(&script, Some(path))?;
     }
-    let view = CheckView { program, certificate, outcome };
+    let view = CheckView { subject, certificate, outcome };
     print(&if common.json { format!("{}\n", view.json()) } else { view.to_string() })?;
     Ok(status)
 }

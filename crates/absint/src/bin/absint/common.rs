@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use absint::arith::budget::{self, Limits, MemoryLimit};
 use absint::frontend::{Format, Source, parse_kripke};
-use absint::limits::{self, Limits, MemoryLimit};
 use absint::program::{Dialect, Model, Program};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rustix::process::{Resource, getrlimit};
@@ -52,11 +52,11 @@ impl Common {
     }
 
     pub fn parse_program(&self, source: &Source, dialect: &Dialect) -> Result<Program, Failure> {
-        Ok(limits::run(&self.limits(), || absint::parse_program(source, self.format, dialect))??)
+        Ok(budget::run(&self.limits(), || absint::parse_program(source, self.format, dialect))??)
     }
 
     pub fn read_model(&self, path: &Path) -> Result<Model, Failure> {
-        Ok(limits::run(&self.limits(), || parse_kripke(&Source::read(path)?))??)
+        Ok(budget::run(&self.limits(), || parse_kripke(&Source::read(path)?))??)
     }
 
     /// Whether the file is to be read as a finite model.

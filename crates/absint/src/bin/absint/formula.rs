@@ -1,8 +1,8 @@
 //! `absint formula`.
 
-use absint::finite::{Outlook, alternation_depth, lost_precision, satisfy};
+use absint::arith::budget;
 use absint::frontend::{Source, parse_formula_alone};
-use absint::limits;
+use absint::games::{Outlook, alternation_depth, lost_precision, satisfy};
 use absint::report::FormulaView;
 
 use crate::common::Common;
@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     ];
     // Whichever of these takes all the time, the others have had their chance.
     let depth = || alternation_depth(formula, limits);
-    let quick_depth = limits::attempt(EFFORT_FOR_DEPTH, depth).ok().and_then(Result::ok);
+    let quick_depth = budget::attempt(EFFORT_FOR_DEPTH, depth).ok().and_then(Result::ok);
     let view = FormulaView {
         formula,
         names,

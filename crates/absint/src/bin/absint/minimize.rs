@@ -1,8 +1,8 @@
 //! `absint minimize`.
 
 use absint::answer::Reason;
-use absint::finite::{Outlook, minimise};
 use absint::frontend::{Source, parse_formula_alone};
+use absint::games::{Outlook, minimise};
 use absint::report::MinimisationView;
 
 use crate::common::Common;

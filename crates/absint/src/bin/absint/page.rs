@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use absint::arith::budget::Limits;
 use absint::frontend::Source;
-use absint::limits::Limits;
 use absint::report::Input;
 use itertools::Itertools;
 

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use absint::finite::relate;
-use absint::finite::{Comparison, Preorder};
+use absint::games::{Comparison, Preorder, relate};
 use absint::report::RelationView;
 
 use crate::common::Common;

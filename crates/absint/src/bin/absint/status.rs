@@ -3,8 +3,8 @@
 use std::io;
 
 use absint::answer::Verdict;
+use absint::arith::budget::Stop;
 use absint::drawings::Undrawn;
-use absint::limits::Stop;
 
 #[derive(Clone, Copy)]
 pub enum Status {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_program::Conventions;
 use rustc_hash::FxHashMap;
 

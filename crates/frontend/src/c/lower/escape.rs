@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use absint_arith::{Var, budget};
+use absint_arith::Var;
+use absint_budget as budget;
 use absint_program::Destination;
 
 use super::steps::{Escape, Note, Steps, start};

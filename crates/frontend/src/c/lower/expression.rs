@@ -1,6 +1,7 @@
 //! Expressions. Operands are evaluated from left to right, unless the order matters.
 
-use absint_arith::{Comparison, Expr, Int, budget};
+use absint_arith::{Comparison, Expr, Int};
+use absint_budget as budget;
 use itertools::Itertools;
 
 use super::lowering::{Lowered, Lowering};

@@ -1,6 +1,7 @@
 //! Declaring and looking up names, and which variable of the graph stands for each object.
 
-use absint_arith::{Expr, Int, Var, budget};
+use absint_arith::{Expr, Int, Var};
+use absint_budget as budget;
 use absint_program::Declared;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;

@@ -5,7 +5,7 @@
 //! their order can matter. The expression is lowered once for each way to order the conflicts, with
 //! those events evaluated ahead of the rest.
 
-use absint_arith::budget;
+use absint_budget as budget;
 use absint_program::{Conventions, InputOrigin};
 use itertools::{Itertools, iproduct};
 

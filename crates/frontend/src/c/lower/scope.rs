@@ -161,7 +161,7 @@ impl Jumps<'_> {
 
 impl<'a> Summary<'a> {
     pub fn absorb(&mut self, other: &Summary<'a>) {
-        absint_arith::budget::spend(other.reads.len() + other.writes.len());
+        absint_budget::spend(other.reads.len() + other.writes.len());
         self.reads.extend(&other.reads);
         self.writes.extend(&other.writes);
         self.may_stop |= other.may_stop;

@@ -6,7 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use absint_arith::{Expr, Var, budget};
+use absint_arith::{Expr, Var};
+use absint_budget as budget;
 use absint_program::{Block, Builder, Command, InputOrigin, Location, SourceMap, Undefined, VarSet};
 use itertools::Itertools;
 

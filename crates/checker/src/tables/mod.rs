@@ -1,0 +1,12 @@
+//! Claims that are made state by state, about a finite graph that the checker builds itself.
+
+mod automata;
+mod cycles;
+mod games;
+mod graph;
+mod history;
+mod model;
+mod paths;
+mod proof;
+
+pub(crate) use self::model::check_model;
