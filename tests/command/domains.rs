@@ -30,11 +30,11 @@ fn at(run: &Run, location: &str) -> String {
 
 #[test]
 fn verification_refutes_nothing_by_a_guess_at_common_bits() {
-    for (ty, shift, status) in [("unsigned long", 60, 0), ("unsigned __int128", 120, 2)] {
+    for (ty, shift) in [("unsigned long", 60), ("unsigned __int128", 120)] {
         let program =
             format!("int main(void) {{ {ty} a = ({ty})15 << {shift}, b = ({ty})12 << {shift}, c = a & b; }}");
         let run = crate::absint_on(program, "invariants input.t2 --format c --verify");
-        assert_eq!(run.status, status, "{}", run.transcript());
+        assert_eq!(run.status, 0, "{}", run.transcript());
     }
 }
 

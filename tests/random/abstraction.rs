@@ -6,7 +6,9 @@ use absint_arith::Var;
 use absint_budget as budget;
 use absint_frontend::{Source, parse_condition};
 use absint_kripke::Modality;
-use absint_refine::{Abstraction, Observed, Options, Separation, abstraction, verify};
+use absint_portfolio::{Method, Options, verify};
+use absint_refine::{Abstraction, Observed, Separation, abstraction};
+use absint_system::Goal;
 use itertools::Itertools;
 
 use crate::explicit::{State, successors};
@@ -19,10 +21,13 @@ fn compare(usual: Range<u64>, percent: usize, case: impl Fn(u64) -> Option<Case>
         let case = case(seed)?;
         let separation =
             [Separation::Conflict, Separation::IntegerProgram, Separation::Tree][seed as usize % 3];
-        let options = Options { separation, thorough: seed.is_multiple_of(5) };
-        let general = absint_temporal::Options { everywhere: seed.is_multiple_of(7), ..Default::default() };
-        let answer =
-            budget::attempt(STEPS, || verify(&case.program, &case.question, &general, options)).unwrap();
+        let options = Options {
+            method: Method::Abstraction(separation),
+            thorough: seed.is_multiple_of(5),
+            goal: Goal { everywhere: seed.is_multiple_of(7), ..Goal::default() },
+            ..Options::default()
+        };
+        let answer = budget::attempt(STEPS, || verify(&case.program, &case.question, &options)).unwrap();
         case.judge(&answer, false);
         Some(answer.exact)
     };

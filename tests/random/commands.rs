@@ -75,10 +75,12 @@ impl Trial {
             (Ctlstar | Mu, 0 | 1) => Abstraction([Conflict, IntegerProgram, Tree][rng.usize(..3)]),
             (Ctlstar, 2 | 3) => Prophecy,
             (Ctlstar, 4) => Tableau,
+            (_, 5 | 6) => Explicit,
             _ => Auto,
         };
         let initial = if rng.u8(0..4) == 0 { Initial::Some } else { Initial::All };
         let (is_bounded, everywhere) = (rng.u8(0..3) == 0, !generator.past && rng.u8(0..4) == 0);
+        let is_bounded = is_bounded || (method == Explicit && rng.u8(0..4) > 0);
         Trial { blocks, command, method, formula, fairness, is_bounded, initial, everywhere }
     }
 
@@ -131,7 +133,7 @@ impl Trial {
         };
         let answered = budget::attempt(STEPS, || query.answer()).unwrap();
         let answer = &answered.answer;
-        if answer.derivation.is_some() {
+        if !answer.proofs.is_empty() {
             judge_regions(&answer.initial, &initial, answer.exact);
             judge_regions(&answer.everywhere, &reachable, false);
         }

@@ -9,13 +9,16 @@ use absint_budget::Limits;
 use absint_certificate::Certificate;
 use absint_checker::{Error, check};
 use absint_logic::{Direction, Formula};
+use absint_portfolio::Method;
 use absint_program::Location;
-use absint_temporal::Method;
 use absint_witness::{Action, Ending, Reason, State, Stretch, witness};
 
 use crate::explicit::Kripke;
 use crate::generate::CHOICES;
 use crate::{Case, Family, point, seeds};
+
+const BY_TABLEAU: Family =
+    Family { method: Method::Tableau, fairness: false, past: false, nonlinear: false, is_bounded: false };
 
 impl Case {
     /// The certificate as it is read back from its file.
@@ -26,8 +29,8 @@ impl Case {
     }
 
     /// Whether the certificate was accepted, and how many runs were replayed.
-    fn check_evidence(&self, question: &Question, is_linear: bool) -> (bool, usize) {
-        let answer = self.ask(question, Method::Tableau);
+    fn check_evidence(&self, question: &Question, family: Family) -> (bool, usize) {
+        let (answer, is_linear) = (self.ask(question, family.method), !family.nonlinear);
         // Z3 need not decide products of variables, so there it is not waited for.
         let limits = if is_linear { Limits::default() } else { Limits::after(Duration::from_secs(5)) };
         let is_accepted = match check(&self.program, &self.certificate(question, &answer), &limits, None) {
@@ -138,13 +141,13 @@ fn known(state: &State) -> Option<(Location, Vec<Int>)> {
     Some((state.location, state.values.iter().cloned().collect::<Option<_>>()?))
 }
 
-fn check_family(family: Family, usual: Range<u64>) {
+pub fn check_family(family: Family, usual: Range<u64>) {
     let (mut answers, mut accepted, mut runs) = (0, 0, 0);
     for case in seeds(usual).filter_map(|seed| Case::new(family, seed)) {
         let formula = Formula::Not(case.question.formula.clone().into());
         let negation = Question { formula, initial: Initial::Some, ..case.question.clone() };
         for question in [&case.question, &negation] {
-            let (is_accepted, replayed) = case.check_evidence(question, !family.nonlinear);
+            let (is_accepted, replayed) = case.check_evidence(question, family);
             (answers, accepted, runs) = (answers + 1, accepted + usize::from(is_accepted), runs + replayed);
         }
     }
@@ -154,23 +157,23 @@ fn check_family(family: Family, usual: Range<u64>) {
 
 #[test]
 fn future_formulas() {
-    check_family(Family::default(), 0..100);
+    check_family(BY_TABLEAU, 0..100);
 }
 
 #[test]
 fn fairness_and_the_past() {
-    check_family(Family { fairness: true, past: true, ..Family::default() }, 1000..1060);
+    check_family(Family { fairness: true, past: true, ..BY_TABLEAU }, 1000..1060);
 }
 
 #[test]
 fn products_of_variables() {
-    check_family(Family { nonlinear: true, past: true, ..Family::default() }, 5000..5020);
+    check_family(Family { nonlinear: true, past: true, ..BY_TABLEAU }, 5000..5020);
 }
 
 /// The precondition of this case is infinitely many intervals, so its regions outgrow their limit.
 #[test]
 fn a_region_past_its_limit_leaves_the_upper_bound_inductive() {
     let case = Case::new(Family::default(), 30327).unwrap();
-    let (is_accepted, _) = case.check_evidence(&case.question, true);
+    let (is_accepted, _) = case.check_evidence(&case.question, BY_TABLEAU);
     assert!(is_accepted);
 }

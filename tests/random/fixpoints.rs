@@ -4,8 +4,8 @@ use absint_answer::Question;
 use absint_arith::Int;
 use absint_frontend::{Source, parse_condition, parse_fixpoint_formula, parse_t2};
 use absint_logic::{Atom, Binary, Direction, Extremum, Formula, Quantifier, Unary};
+use absint_portfolio::Method;
 use absint_program::Program;
-use absint_temporal::Method;
 use itertools::iproduct;
 
 use crate::explicit::{State, explore, successors};
@@ -171,6 +171,10 @@ pub fn formula(
     }
 }
 
+fn the_box(program: &Program) -> Formula {
+    parse_condition(&Source::new("box", "x >= -1 && x <= 3 && y >= -1 && y <= 3"), program).unwrap()
+}
+
 /// A question about the few initial states of a box, with no truths yet.
 pub fn case(seed: u64, write: impl FnOnce(&mut Generator) -> String) -> (Case, Vec<State>) {
     let mut generator = Generator { rng: fastrand::Rng::with_seed(seed), nonlinear: false, past: false };
@@ -184,10 +188,10 @@ pub fn case(seed: u64, write: impl FnOnce(&mut Generator) -> String) -> (Case, V
         formula
     );
     let is_backward = formula.contains(&|part| matches!(part, Formula::Modal(_, Direction::Backward, _)));
-    let the_box =
-        parse_condition(&Source::new("box", "x >= -1 && x <= 3 && y >= -1 && y <= 3"), &program).unwrap();
-    let question =
-        Question { assumptions: is_backward.then_some(the_box).into_iter().collect(), ..formula.into() };
+    let question = Question {
+        assumptions: is_backward.then(|| the_box(&program)).into_iter().collect(),
+        ..formula.into()
+    };
     let states = iproduct!(-1..=3, -1..=3)
         .map(|(x, y)| (program.location("1").unwrap(), [x, y, 0].map(Int::new).to_vec()))
         .collect();
@@ -200,12 +204,25 @@ pub fn compare(
     write: impl Fn(&mut Generator) -> String,
     truths: impl Fn(&mut Case, Vec<State>) -> Option<Vec<(State, bool)>>,
 ) {
+    compare_by(Method::Auto, usual.clone(), &write, &truths);
+    compare_by(Method::Explicit, usual, &write, &truths);
+}
+
+fn compare_by(
+    method: Method,
+    usual: std::ops::Range<u64>,
+    write: impl Fn(&mut Generator) -> String,
+    truths: impl Fn(&mut Case, Vec<State>) -> Option<Vec<(State, bool)>>,
+) {
     let (mut exact, mut all) = (0, 0);
     for seed in seeds(usual) {
         let (mut case, states) = case(seed, &write);
         let Some(found) = truths(&mut case, states) else { continue };
         case.truths = found;
-        let answer = case.ask(&case.question, Method::Auto);
+        if method == Method::Explicit {
+            case.question.assumptions = vec![the_box(&case.program)];
+        }
+        let answer = case.ask(&case.question, method);
         case.judge(&answer, false);
         let checked = absint_checker::check(
             &case.program,
@@ -219,7 +236,7 @@ pub fn compare(
             println!("not exact: {}", case.description);
         }
     }
-    println!("{exact} of {all} exact");
+    println!("{exact} of {all} exact by {method:?}");
     assert!(exact > 0 && 2 * exact >= all);
 }
 

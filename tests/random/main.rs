@@ -8,6 +8,7 @@ mod fixpoints;
 mod generate;
 mod mutants;
 mod open;
+mod search;
 #[path = "../seeds.rs"]
 mod seeds;
 mod stopped;
@@ -19,9 +20,9 @@ use absint_arith::{Int, Point, Var};
 use absint_budget as budget;
 use absint_frontend::{Source, parse_condition, parse_fairness, parse_formula, parse_t2};
 use absint_logic::Formula;
+use absint_portfolio::{Method, Options, verify};
 use absint_program::Program;
 use absint_report::AnswerView;
-use absint_temporal::{Method, Options, verify};
 use itertools::iproduct;
 
 use crate::explicit::{Kripke, State};
@@ -37,6 +38,8 @@ struct Family {
     fairness: bool,
     past: bool,
     nonlinear: bool,
+    /// Whether the initial states are only those that have truths.
+    is_bounded: bool,
 }
 
 struct Case {
@@ -67,9 +70,12 @@ impl Case {
             .iter()
             .map(|pair| parse_fairness(&Source::new("fairness", pair), &program).unwrap())
             .collect();
-        let question = Question { fairness, ..formula.into() };
+        let bounds = Source::new("bounds", "x >= -3 && x <= 3 && y >= -3 && y <= 3");
+        let assumptions =
+            parse_condition(&bounds, &program).into_iter().filter(|_| family.is_bounded).collect();
+        let question = Question { fairness, assumptions, ..formula.into() };
 
-        let values = [-3, -1, 0, 1, 2, 3, 6];
+        let values = [-3, -1, 0, 1, 2, 3, if family.is_bounded { -2 } else { 6 }];
         let states: Vec<State> = iproduct!(values, values)
             .map(|(x, y)| (program.location("1").unwrap(), [x, y, 0].map(Int::new).to_vec()))
             .collect();

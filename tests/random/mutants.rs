@@ -9,8 +9,8 @@ use absint_certificate::{Certificate, Property, Verdict};
 use absint_checker::{Error, check};
 use absint_frontend::{Source, parse_condition, parse_formula, parse_t2};
 use absint_logic::{Atom, Formula};
+use absint_portfolio::Method;
 use absint_program::Program;
-use absint_temporal::Method;
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -18,7 +18,9 @@ use crate::explicit::Kripke;
 use crate::{Case, Family, seeds};
 
 /// Pairs of texts, of which a mutant has one for the other.
-const SWAPS: [[&str; 2]; 14] = [
+const SWAPS: [[&str; 2]; 16] = [
+    ["\"open\":\"", "\"open\":\"1"],
+    ["\"nodes\":\"", "\"nodes\":\"f"],
     [" >= 0", " + 1 >= 0"],
     [" >= 0", " - 1 >= 0"],
     [" = 0", " >= 0"],
@@ -66,13 +68,16 @@ fn contains(program: &Program, certificate: &Certificate, set: &str, store: &[In
     set.split(" || ").any(|cube| cube.split(" && ").all(holds))
 }
 
-/// Whether explicit search refutes the certificate's answer. Changes to the set-up and to fairness
+/// Whether explicit search refutes the certificate's answer. Changes to the initial states and to fairness
 /// are not followed, so for those this is `None`.
 fn is_false(case: &Case, program: &Program, original: &Certificate, mutant: &Certificate) -> Option<bool> {
     let Property::Ctlstar(formula) = &mutant.question.property else { return None };
     let formula = parse_formula(&Source::new("formula", formula), program).ok()?;
     let set_up = |program: &Program| program.edges().next().map(|edge| edge.block.commands.clone());
-    if set_up(program) != set_up(&case.program) || mutant.question.fairness != original.question.fairness {
+    if set_up(program) != set_up(&case.program)
+        || (&mutant.question.fairness, &mutant.question.assumptions)
+            != (&original.question.fairness, &original.question.assumptions)
+    {
         return None;
     }
     let states = case.truths.iter().map(|(state, _)| state.clone()).collect_vec();
@@ -85,12 +90,26 @@ fn is_false(case: &Case, program: &Program, original: &Certificate, mutant: &Cer
 }
 
 #[test]
-fn every_false_mutant_is_rejected() {
+fn every_false_mutant_about_regions_is_rejected() {
+    reject_false_mutants(Method::Tableau, 6);
+}
+
+#[test]
+fn every_false_mutant_about_states_is_rejected() {
+    reject_false_mutants(Method::Explicit, 4);
+}
+
+fn reject_false_mutants(method: Method, fewest_reasons: usize) {
     let (mut false_mutants, mut reasons) = (0, std::collections::BTreeSet::new());
     for seed in seeds(0..60) {
-        let family = Family { fairness: seed % 3 == 1, past: seed % 3 == 2, ..Family::default() };
+        let family = Family {
+            fairness: seed % 3 == 1,
+            past: seed % 3 == 2,
+            is_bounded: method == Method::Explicit,
+            ..Family::default()
+        };
         let Some(case) = Case::new(family, seed) else { continue };
-        let original = case.certificate(&case.question, &case.ask(&case.question, Method::Tableau));
+        let original = case.certificate(&case.question, &case.ask(&case.question, method));
         let (proof, text) =
             (serde_json::to_string(&original).unwrap(), case.description.split_once('\n').unwrap().1);
         let mut rng = Rng::with_seed(seed);
@@ -120,5 +139,5 @@ fn every_false_mutant_is_rejected() {
         }
     }
     println!("{false_mutants} false mutants were rejected, for {} reasons: {reasons:#?}", reasons.len());
-    assert!(false_mutants >= 50 && reasons.len() >= 6);
+    assert!(false_mutants >= 50 && reasons.len() >= fewest_reasons);
 }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use absint_arith::Int;
 use absint_logic::Quantifier;
-use absint_temporal::Method;
+use absint_portfolio::Method;
 
 use crate::Case;
 use crate::explicit::State;

@@ -4,12 +4,13 @@ use absint_answer::{Claim, Question};
 use absint_budget::{self as budget, Limits, Stop};
 use absint_frontend::{Error, Source, parse_formula};
 use absint_logic::{Closure, Formula};
+use absint_portfolio::{Method, Options, verify};
 use absint_program::Program;
 pub use absint_report::drawing::{Drawing, MOST_LAID_OUT};
 use absint_report::graphs;
 pub use absint_report::graphs::control_flow;
 pub use absint_report::model_drawing;
-use absint_temporal::{Method, Options, verify};
+use absint_system::Goal;
 
 /// Why there is no picture.
 #[derive(Debug, thiserror::Error)]
@@ -48,20 +49,20 @@ pub fn prophecy_form(
 ) -> Result<Drawing, Undrawn> {
     let method = if kind == Prophecies::Counter { Method::Prophecy } else { Method::Tableau };
     let question = Question::from(quantified("--prophecy", formula, program)?);
-    let options = Options { method, without_samples: true, limits: limits.clone(), ..Options::default() };
-    let derivation = verify(program, &question, &options)
-        .derivation
-        .ok_or_else(|| limits.reached().unwrap_or(Stop::Effort))?;
+    let goal = Goal { without_samples: true, ..Goal::default() };
+    let answer =
+        verify(program, &question, &Options { method, goal, limits: limits.clone(), ..Options::default() });
+    let derivation = answer.derivation().ok_or_else(|| limits.reached().unwrap_or(Stop::Effort))?;
     // Operands come first, so the last claim with prophecies is that of the outermost quantifier.
     let draw = |claim: &Claim| match kind {
         Prophecies::Counter => claim
             .counter_prophecies
             .as_ref()
-            .map(|prophecies| graphs::with_counter_prophecies(program, &derivation, claim.layer, prophecies)),
+            .map(|prophecies| graphs::with_counter_prophecies(program, derivation, claim.layer, prophecies)),
         Prophecies::Truth => claim
             .truth_prophecies
             .as_ref()
-            .map(|[_, upper]| graphs::with_truth_prophecies(program, &derivation, claim.layer, upper)),
+            .map(|[_, upper]| graphs::with_truth_prophecies(program, derivation, claim.layer, upper)),
     };
     derivation.claims.iter().rev().find_map(draw).ok_or_else(|| match (limits.reached(), kind) {
         (Some(stop), _) => stop.into(),

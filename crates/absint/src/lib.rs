@@ -50,6 +50,13 @@ pub mod checker {
     pub use absint_checker::{Accepted, Error, Tally, check, check_model, dialect_of};
 }
 
+/// What an engine sees and what it returns. `examples/engine.rs` adds one by [`Query::with_engine`].
+pub mod engine {
+    pub use absint_answer::{Bounds, Evidence};
+    pub use absint_explicit::Explorer;
+    pub use absint_system::{Effort, Engine, Finding, Goal, InitialStates, Knowledge, Problem};
+}
+
 /// Relations between finite models, and questions about formulas by themselves.
 pub mod games {
     pub use absint_answer::{Comparison, Preorder, Trace};

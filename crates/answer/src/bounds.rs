@@ -27,6 +27,11 @@ impl Bounds {
         Bounds { must: Must(set.clone()), may: May(set) }
     }
 
+    /// `must` is proved true, and nothing outside `may` is.
+    pub fn between(must: Set, may: Set) -> Bounds {
+        Bounds { must: Must(must), may: May(may) }
+    }
+
     pub fn unknown() -> Bounds {
         Bounds { must: Must(Set::empty()), may: May(Set::all()) }
     }

@@ -16,14 +16,14 @@ pub struct Solution {
     /// States that no move leaves, among them all those asked about. The bounds hold within it.
     pub context: Region,
     pub bounds: Vec<Bounds>,
-    pub evidence: Evidence,
+    pub evidence: Justification,
 }
 
 /// The lower bound is the targets and the `gains`. For the upper bound, call the states of the
 /// context outside it *lost*. None is a target, no move leaves them, and `links` cover the moves
 /// among them; after the `reductions`, no link on a fair cycle can be taken among lost states.
 #[derive(Debug, Default)]
-pub struct Evidence {
+pub struct Justification {
     pub gains: Vec<Gain>,
     pub links: Vec<Link>,
     pub reductions: Vec<Reduction>,

@@ -3,6 +3,7 @@
 mod bounds;
 mod derivation;
 mod evidence;
+mod exploration;
 mod finite;
 mod game;
 mod model_question;
@@ -17,7 +18,8 @@ pub use derivation::{
     Claim, CounterProphecies, Derivation, GuidedMove, Layer, Place, Prediction, Product, ProductMove,
     Prophecy, Switch,
 };
-pub use evidence::{Advance, Evidence, Gain, Goal, Link, LinkId, Part, Recurrence, Reduction, Solution};
+pub use evidence::{Advance, Gain, Goal, Justification, Link, LinkId, Part, Recurrence, Reduction, Solution};
+pub use exploration::{ChoiceDomain, Exploration, Ground, Hop};
 pub use finite::{
     Cause, Comparison, Culprit, Distinction, Environment, Menu, ModeSwitch, ModelAnswer, Preorder, Trace,
 };
@@ -27,4 +29,4 @@ pub use question::{Initial, Kind, Question};
 pub use refinement::{Finding, Refinement};
 pub use step::{Marks, Origin, Step};
 pub use tables::{TableClaim, TableLayer, Tables, Unfolding, WonPosition};
-pub use verdict::{Answer, Example, Offer, Precondition, Reason, Vacuity, Verdict, Warning};
+pub use verdict::{Answer, Evidence, Example, Offer, Precondition, Proof, Reason, Vacuity, Verdict, Warning};

@@ -5,7 +5,8 @@ use absint_budget::Stop;
 use absint_logic::Formula;
 use absint_program::{BlockId, Location, Misspelling};
 
-use crate::Derivation;
+use crate::derivation::Derivation;
+use crate::exploration::Exploration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -54,16 +55,54 @@ pub struct Answer {
     /// for the variables that the set-up and the assumptions constrain, too.
     pub start: Option<Example>,
     pub warnings: Vec<Warning>,
-    /// Missing if the time ran out before anything was derived.
-    pub derivation: Option<Derivation>,
+    /// Together they prove the answer. The first shows the verdict, if any does by itself. There is
+    /// none if the time ran out before anything was derived.
+    pub proofs: Vec<Proof>,
+}
+
+/// What one engine found in one turn, and why it is right.
+#[derive(Debug)]
+pub struct Proof {
+    pub initial: Vec<Precondition>,
+    pub everywhere: Vec<Precondition>,
+    pub evidence: Evidence,
+}
+
+#[derive(Debug)]
+pub enum Evidence {
+    /// Inductive sets, rankings and recurrent sets, as unions of cubes.
+    Regions(Box<Derivation>),
+    /// Tables about the states that were found by running the program.
+    States(Box<Exploration>),
+    /// The engine has to be taken at its word.
+    Missing,
 }
 
 impl Answer {
     /// Whether every claim has evidence that can be checked. Counter prophecies and abstraction give none.
     pub fn has_evidence(&self) -> bool {
-        self.derivation.iter().all(|own| {
-            own.refinement.is_none() && own.claims.iter().all(|claim| claim.counter_prophecies.is_none())
+        self.proofs.iter().all(|proof| proof.evidence.is_checkable())
+    }
+
+    /// The first proof that is about regions.
+    pub fn derivation(&self) -> Option<&Derivation> {
+        self.proofs.iter().find_map(|proof| match &proof.evidence {
+            Evidence::Regions(derivation) => Some(&**derivation),
+            _ => None,
         })
+    }
+}
+
+impl Evidence {
+    pub fn is_checkable(&self) -> bool {
+        match self {
+            Evidence::Regions(derivation) => {
+                derivation.refinement.is_none()
+                    && derivation.claims.iter().all(|claim| claim.counter_prophecies.is_none())
+            }
+            Evidence::States(_) => true,
+            Evidence::Missing => false,
+        }
     }
 }
 

@@ -63,7 +63,7 @@ impl Operator {
 }
 
 impl Comparison {
-    pub fn holds(self, left: &Int, right: &Int) -> bool {
+    pub fn holds<T: Ord>(self, left: &T, right: &T) -> bool {
         match self {
             Comparison::Eq => left == right,
             Comparison::Ne => left != right,

@@ -39,6 +39,17 @@ impl Int {
         }
     }
 
+    pub fn to_i128(&self) -> Option<i128> {
+        match &self.0 {
+            Repr::Small(value) => Some((*value).into()),
+            Repr::Big(value) => value.to_i128(),
+        }
+    }
+
+    pub fn from_i128(value: i128) -> Int {
+        i64::try_from(value).map_or_else(|_| Integer::from(value).into(), Int::new)
+    }
+
     pub fn to_big(&self) -> Integer {
         match &self.0 {
             Repr::Small(value) => Integer::from(*value),

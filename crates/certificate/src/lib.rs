@@ -6,6 +6,7 @@
 mod file;
 mod game;
 mod path;
+mod states;
 mod tables;
 mod text;
 
@@ -17,6 +18,7 @@ pub use path::{
     Advance, Edge, Gain, Goal, Link, Lower, Marks, Node, Origin, Part, PathClaim, Reduction, Relation, Step,
     Termination, Tour, Upper,
 };
+pub use states::{Choices, Exploration, Root};
 pub use tables::{Table, TableClaim, TableLayer, Tables, Unfolding, WonPosition};
 pub use text::{FormulaId, Text};
 
@@ -45,10 +47,28 @@ pub struct Certificate {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Proof {
     /// About the states of a finite model.
     Tables(Tables),
+    /// About sets of stores, as in version 1.
+    Regions {
+        shows: Shown,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        focus: Option<Text>,
+        layers: Vec<Layer>,
+    },
+    /// About the states that are found by running the program.
+    States { shows: Shown, exploration: Exploration },
+}
+
+/// The preconditions that one proof gives. Those of the answer lie within the union of all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shown {
+    pub initial: Vec<Precondition>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub everywhere: Vec<Precondition>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

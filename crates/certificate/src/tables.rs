@@ -70,12 +70,18 @@ impl From<&FixedBitSet> for Table {
 impl Table {
     /// The set, if it is well formed and has no node beyond the first `size`.
     pub fn nodes(&self, size: usize) -> Option<FixedBitSet> {
+        let listed = self.listed_nodes().filter(|nodes| nodes.maximum() < Some(size))?;
         let mut nodes = FixedBitSet::with_capacity(size);
+        nodes.extend(listed.ones());
+        Some(nodes)
+    }
+
+    /// The set, if it is well formed. It takes no more room than the text.
+    pub fn listed_nodes(&self) -> Option<FixedBitSet> {
+        let mut nodes = FixedBitSet::with_capacity(4 * self.0.len());
         for (index, digit) in self.0.chars().enumerate() {
             let digit = digit.to_digit(16)?;
-            for node in (0..4).filter(|bit| digit >> bit & 1 == 1).map(|bit| 4 * index + bit) {
-                (node < size).then(|| nodes.insert(node))?;
-            }
+            nodes.extend((0..4).filter(|bit| digit >> bit & 1 == 1).map(|bit| 4 * index + bit));
         }
         Some(nodes)
     }

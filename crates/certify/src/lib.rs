@@ -1,188 +1,104 @@
-//! An answer's evidence as a certificate, without the bounds that the answer does not use.
+//! An answer's evidence as a certificate.
 
 mod game;
 mod model;
 mod notation;
 mod path;
 mod question;
+mod regions;
+mod states;
 mod tables;
 mod termination;
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
-use absint_answer::{Answer, Derivation, Layer, Precondition, Question};
-use absint_arith::Int;
-use absint_certificate::{self as written, Certificate, FORMAT, Within};
-use absint_logic::{Id, Memory, Node, World};
+use absint_answer::{Answer, Evidence, Precondition, Proof, Question};
+use absint_certificate::{self as written, Certificate, FORMAT, VERSION};
 use absint_program::Program;
 
 pub use self::model::model_certificate;
 use self::notation::Notation;
+use self::states::texts;
 
-/// The proof of `answer`. What rests on counter prophecies is left out, as they give no evidence.
+/// The proof of `answer`. What rests on a method that gives no evidence is left out.
 pub fn certificate(program: &Program, question: &Question, answer: &Answer) -> Certificate {
-    Writer { program, question, answer }.certificate()
+    let (asked_of, extended) = (program, question.without_steps(program));
+    let program = extended.as_ref().map_or(program, |(program, _)| program);
+    let notation = &mut Notation::new(program);
+    let start = answer.example.as_ref().and_then(|_| absint_witness::start(program, answer.start.as_ref()?));
+    let written_answer = written::Answer {
+        verdict: question::verdict(answer.verdict),
+        exact: answer.exact,
+        initial: preconditions(program, &answer.initial, notation),
+        everywhere: preconditions(program, &answer.everywhere, notation),
+        example: start.map(|start| written::Example {
+            values: texts(&start.before),
+            block: start.block.map(|block| block.index()),
+            choices: texts(&start.choices),
+        }),
+    };
+    let mut proofs: Vec<_> =
+        answer.proofs.iter().filter_map(|found| proof(program, found, notation)).collect();
+    // One proof about regions needs nothing of the later version.
+    let (focus, layers) = match (answer.proofs.len(), &mut proofs[..]) {
+        (1, [written::Proof::Regions { focus, layers, .. }]) => {
+            let parts = (focus.take(), std::mem::take(layers));
+            proofs.clear();
+            parts
+        }
+        _ => (None, Vec::new()),
+    };
+    let name = |location| program.location_name(location).to_owned();
+    Certificate {
+        format: FORMAT.to_owned(),
+        version: if proofs.is_empty() { 1 } else { VERSION },
+        variables: program.variables().to_vec(),
+        locations: program.locations().map(name).collect(),
+        dialect: program.source_map().map(|map| &map.dialect).map(|dialect| written::Dialect {
+            conventions: dialect.conventions.name().to_owned(),
+            data_model: dialect.data_model.name().to_owned(),
+            wrap: dialect.wraps,
+            defines: dialect.defines.clone(),
+            includes: dialect.includes.iter().map(|folder| folder.display().to_string()).collect(),
+        }),
+        question: question::question(
+            question,
+            asked_of.variables(),
+            question.environment.iter().copied().map(name).collect(),
+        ),
+        answer: written_answer,
+        focus,
+        layers,
+        proofs,
+        shared: notation.take_shared(),
+    }
 }
 
-struct Writer<'a> {
-    program: &'a Program,
-    question: &'a Question,
-    answer: &'a Answer,
+fn proof(program: &Program, proof: &Proof, notation: &mut Notation) -> Option<written::Proof> {
+    let shows = written::Shown {
+        initial: preconditions(program, &proof.initial, notation),
+        everywhere: preconditions(program, &proof.everywhere, notation),
+    };
+    Some(match &proof.evidence {
+        Evidence::Regions(derivation) => written::Proof::Regions {
+            shows,
+            focus: derivation.focus.clone().map(|focus| notation.set(&focus.into())),
+            layers: regions::Writer { program, proof }.layers(derivation, notation),
+        },
+        Evidence::States(exploration) => {
+            written::Proof::States { shows, exploration: states::exploration(program, exploration, notation) }
+        }
+        Evidence::Missing => return None,
+    })
 }
 
-impl Writer<'_> {
-    fn certificate(&self) -> Certificate {
-        let extended = self.question.without_steps(self.program);
-        let program = extended.as_ref().map_or(self.program, |(program, _)| program);
-        let (answer, mut notation) = (self.answer, Notation::new(program));
-        let focus = answer.derivation.as_ref().and_then(|own| Some(notation.set(&own.focus.clone()?.into())));
-        let mut preconditions = |preconditions: &[Precondition]| {
-            let write = |own: &Precondition| written::Precondition {
-                location: program.location_name(own.location).to_owned(),
-                holds: notation.set(&own.holds),
-                fails: notation.set(&own.fails),
-            };
-            preconditions.iter().map(write).collect()
-        };
-        let texts = |values: &[Int]| values.iter().map(Int::to_string).collect();
-        let start =
-            answer.example.as_ref().and_then(|_| absint_witness::start(program, answer.start.as_ref()?));
-        let answer = written::Answer {
-            verdict: question::verdict(answer.verdict),
-            exact: answer.exact,
-            initial: preconditions(&answer.initial),
-            everywhere: preconditions(&answer.everywhere),
-            example: start.map(|start| written::Example {
-                values: texts(&start.before),
-                block: start.block.map(|block| block.index()),
-                choices: texts(&start.choices),
-            }),
-        };
-        let environment =
-            self.question.environment.iter().map(|&location| program.location_name(location).to_owned());
-        Certificate {
-            format: FORMAT.to_owned(),
-            version: 1,
-            variables: program.variables().to_vec(),
-            locations: program
-                .locations()
-                .map(|location| program.location_name(location).to_owned())
-                .collect(),
-            dialect: program.source_map().map(|map| &map.dialect).map(|own| written::Dialect {
-                conventions: own.conventions.name().to_owned(),
-                data_model: own.data_model.name().to_owned(),
-                wrap: own.wraps,
-                defines: own.defines.clone(),
-                includes: own.includes.iter().map(|folder| folder.display().to_string()).collect(),
-            }),
-            question: question::question(self.question, self.program.variables(), environment.collect()),
-            proofs: Vec::new(),
-            answer,
-            focus,
-            layers: self.answer.derivation.iter().flat_map(|own| self.layers(own, &mut notation)).collect(),
-            shared: notation.into_shared(),
-        }
-    }
-
-    fn layers(&self, derivation: &Derivation, notation: &mut Notation) -> Vec<written::Layer> {
-        let (closure, needed) = (&derivation.closure, self.needed(derivation));
-        // The engine follows no move, and so has no invariant, if the initial states alone give the answer.
-        if derivation.claims.is_empty() && self.answer.everywhere.is_empty() {
-            return Vec::new();
-        }
-        let pasts = closure.past_groups();
-        let mut layers: Vec<written::Layer> = (derivation.layers.iter())
-            .zip(std::iter::once(Vec::new()).chain(pasts))
-            .map(|(layer, past)| written::Layer {
-                remembers: past.iter().map(|id| id.0).collect(),
-                places: (0..layer.places.len())
-                    .map(|place| self.place(layer, &past, place, notation))
-                    .collect(),
-                claims: Vec::new(),
-            })
-            .collect();
-        for claim in derivation
-            .claims
-            .iter()
-            .filter(|own| !matches!(closure[own.formula], Node::Exists(World::Determinised, _)))
-        {
-            // A game rests on claims about its closed parts, and those are left out with it.
-            if let Some(play) = claim.game.as_ref().filter(|_| needed.contains(&claim.formula)) {
-                layers[claim.layer].claims.push(written::Claim::Game(game::claim(
-                    claim.formula,
-                    play,
-                    closure,
-                    notation,
-                )));
-            }
-            let Some([lower, upper]) = &claim.truth_prophecies else { continue };
-            let text = closure.formula(claim.formula).text(notation.names());
-            let [needs_lower, needs_upper] = [claim.formula, !claim.formula].map(|id| needed.contains(&id));
-            let sides = match Arc::ptr_eq(lower, upper) {
-                true => vec![(lower, [needs_lower, needs_upper])],
-                false => vec![(lower, [needs_lower, false]), (upper, [false, needs_upper])],
-            };
-            for (product, sides) in sides.into_iter().filter(|(_, sides)| sides.contains(&true)) {
-                let written = path::claim(claim.formula, text.clone(), product, sides, notation);
-                layers[claim.layer].claims.push(written::Claim::Path(written));
-            }
-        }
-        layers
-    }
-
-    /// The formulas whose truth the answer rests on.
-    fn needed(&self, derivation: &Derivation) -> BTreeSet<Id> {
-        let Derivation { closure, root, .. } = derivation;
-        let preconditions = self.answer.initial.iter().chain(&self.answer.everywhere);
-        let sides = preconditions.flat_map(|own| [(*root, &own.holds), (!*root, &own.fails)]);
-        let mut pending: Vec<Id> = sides.filter(|(_, set)| !set.is_empty()).map(|side| side.0).collect();
-        pending.extend(closure.ids().filter(|&id| closure[id].is_past()));
-        let has_path = closure.ids().find(|&id| closure[id] == Node::Exists(World::Program, Id::TRUE));
-        let mut needed = BTreeSet::new();
-        while let Some(id) = pending.pop() {
-            if needed.insert(id) {
-                pending.extend(closure.parts(id));
-                // Each player's rounds of a game build on the other's.
-                pending.extend(
-                    matches!(
-                        closure[id],
-                        Node::Least(_) | Node::Greatest(_) | Node::SomeBefore(_) | Node::AllBefore(_)
-                    )
-                    .then_some(!id),
-                );
-                match closure[id] {
-                    Node::Exists(..) => pending.extend(has_path),
-                    Node::ForAll(..) => pending.extend(has_path.map(|id| !id)),
-                    _ => {}
-                }
-            }
-        }
-        needed
-    }
-
-    fn place(&self, layer: &Layer, past: &[Id], id: usize, notation: &mut Notation) -> written::Place {
-        let (place, invariant) = (&layer.places[id], notation.set(&layer.invariant[id]));
-        if past.is_empty() {
-            let name = self.program.location_name(place.location).to_owned();
-            let within = if place.halted { Within::Halted(name) } else { Within::Location(name) };
-            return written::Place { id, within, invariant, switches: Vec::new() };
-        }
-        let memory = |memory: &Memory| {
-            let of = |&past: &Id| {
-                let [true_if, false_if] = [past, !past].map(|id| memory[&id].iter().map(path::ids).collect());
-                written::Memory { true_if, false_if }
-            };
-            past.iter().map(of).collect()
-        };
-        let switches = layer.switches[id].iter();
-        let switches = switches
-            .map(|own| written::Switch { when: notation.set(&own.when), memory: memory(&own.memory) });
-        written::Place {
-            id,
-            within: Within::Place(layer.parents[id], memory(&place.memory)),
-            invariant,
-            switches: switches.collect(),
-        }
-    }
+fn preconditions(
+    program: &Program,
+    all: &[Precondition],
+    notation: &mut Notation,
+) -> Vec<written::Precondition> {
+    let write = |Precondition { location, holds, fails }: &Precondition| written::Precondition {
+        location: program.location_name(*location).to_owned(),
+        holds: notation.set(holds),
+        fails: notation.set(fails),
+    };
+    all.iter().map(write).collect()
 }

@@ -30,8 +30,8 @@ impl Notation {
         &self.names
     }
 
-    pub fn into_shared(self) -> Vec<Shared> {
-        self.shared.into_iter().sorted_by_key(|entry| entry.1).map(|(text, _)| Shared { text }).collect()
+    pub fn take_shared(&mut self) -> Vec<Shared> {
+        self.shared.drain().sorted_by_key(|entry| entry.1).map(|(text, _)| Shared { text }).collect()
     }
 
     fn share(&mut self, text: String) -> Text {

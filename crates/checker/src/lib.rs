@@ -7,10 +7,12 @@
 
 mod condition;
 mod error;
+mod proofs;
 mod question;
 mod reader;
 mod regions;
 mod semantics;
+mod states;
 mod tables;
 mod unfolding;
 mod validity;
@@ -63,7 +65,7 @@ pub fn check(
         extended.as_ref().map_or((program, &question), |(program, question)| (program, question));
     is_its_program(certificate.variables == program.variables())?;
     let (outcome, tally) = Judge::presiding(program.variables().len(), script, |judge| {
-        within(limits, || regions::check(program, asked, certificate, judge))
+        within(limits, || proofs::check(program, asked, certificate, judge))
     });
     outcome.map(|()| Accepted { question, tally })
 }

@@ -22,6 +22,12 @@ pub(crate) struct Reader<'a> {
 /// Gives the variable of a local's name, where locals are allowed.
 type Locals<'a, 'b> = &'b mut dyn FnMut(&'a str) -> Option<Var>;
 
+pub(crate) fn numbers(texts: &[String]) -> Result<Vec<Int>, Error> {
+    let number =
+        |text: &String| text.parse().map_err(|_| Error::Malformed(format!("{text:?} is not a number")));
+    texts.iter().map(number).collect()
+}
+
 impl<'a> Reader<'a> {
     pub fn new(certificate: &'a Certificate) -> Reader<'a> {
         let names = certificate.variables.iter().enumerate();

@@ -25,6 +25,7 @@ pub use certified::check_with_tables;
 pub use check::{Options, Unsupported, check, evaluate};
 pub use checking::CheckingAbstraction;
 pub use formulas::over_propositions;
+pub use kleene::{Checker, Structure};
 pub use limits::{MAX_AUTOMATON_STATES, MAX_NODES};
 pub use minimise::{Outlook, lost_precision, minimise};
 pub use module::check_module;

@@ -22,6 +22,7 @@ pub struct Program {
     location_index: FxHashMap<String, Location>,
     variables: Vec<String>,
     scratch: Vec<Var>,
+    first_previous: Option<Var>,
     start: Location,
     starts_in_initial_states: bool,
     ends: Option<Vec<Location>>,
@@ -132,6 +133,12 @@ impl Program {
         self.scratch.contains(&var)
     }
 
+    /// Whether it [keeps the previous value](Program::keeping_previous_values) of another. Nothing
+    /// lies before an initial state, so what is true of one does not depend on it.
+    pub fn is_previous(&self, var: Var) -> bool {
+        self.first_previous.is_some_and(|first| var >= first)
+    }
+
     /// Where runs begin, with any values.
     pub fn start(&self) -> Location {
         self.start
@@ -190,6 +197,7 @@ impl Program {
     /// block first copies it.
     pub fn keeping_previous_values(&self) -> Program {
         let (mut program, count) = (self.clone(), self.variables.len());
+        program.first_previous = Some(Var::new(count));
         program.variables.extend(self.variables.iter().map(|name| format!("previous({name})")));
         // Nothing lies before an initial state, so the set-up copies nothing.
         for edge in self.edges().filter(|edge| edge.from != self.start || !self.has_set_up()) {
@@ -371,6 +379,7 @@ impl Builder {
             location_index: self.location_index,
             variables: self.variables,
             scratch: self.scratch,
+            first_previous: None,
             start,
             starts_in_initial_states: false,
             ends: None,

@@ -1,5 +1,6 @@
 //! Integer programs as control-flow graphs, and their blocks as relations between states.
 
+mod action;
 mod cases;
 mod dialect;
 mod graph;
@@ -11,6 +12,7 @@ mod outside;
 mod source_map;
 mod transition;
 
+pub use action::Action;
 pub use cases::Cases;
 pub use dialect::{Conventions, DataModel, Dialect};
 pub use graph::{Approximation, Block, BlockId, Builder, Command, Edge, Location, Program, Undefined};

@@ -1,15 +1,14 @@
-//! From a block's commands to transitions, by symbolic execution.
-
-use std::collections::BTreeMap;
+//! From terms to unions of linear transitions.
 
 use absint_arith::{Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Set, Var};
 use absint_budget as budget;
+use absint_terms::{Boolean, BooleanNode, Integer, IntegerNode, Reading, Terms, Variable, deeper};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cases::{Cases, Factored};
 use crate::opaque::{self, Case};
-use crate::{Block, Command, Opaque, Transition, is_local, local};
+use crate::{Action, Block, Opaque, Transition, is_local, local};
 
 impl Block {
     /// Transitions whose union is the block's effect on the variables that are `kept`.
@@ -19,26 +18,28 @@ impl Block {
 
     /// Like [`Block::transitions`], but only bounds on the effect if it has more than `most` cases.
     pub fn cases(&self, kept: impl Fn(Var) -> bool, most: usize) -> Cases {
-        let mut execution = Execution::default();
-        for command in &self.commands {
-            match command {
-                Command::Assign(var, expr) => {
-                    let value = execution.value(expr);
-                    execution.store.insert(*var, value);
-                }
-                Command::Assume(condition) => execution.assume(condition, true),
-            }
-        }
-        execution.store.retain(|var, _| kept(*var));
-        execution.finish(most)
+        let mut terms = Terms::default();
+        self.action(&mut terms).sliced(kept).cases(&terms, most)
+    }
+}
+
+impl Action {
+    /// Transitions whose union is the action, or only bounds on it if it has more than `most` cases.
+    /// A division by zero gives any value, as if its choice were used nowhere else.
+    pub fn cases(&self, terms: &Terms, most: usize) -> Cases {
+        let mut execution = Execution::new(terms);
+        execution.assume(self.guard, true);
+        let update = self.update.iter().map(|&(var, value)| (var, execution.value(value))).collect();
+        execution.finish(update, most)
     }
 }
 
 /// The stores in which `condition` may be true: exactly those where it is, if it is linear.
 pub fn where_possibly_true(condition: &Expr) -> Set {
-    let mut execution = Execution::default();
-    execution.assume(condition, true);
-    execution.finish(usize::MAX).certain.iter().flat_map(Transition::enabled).collect()
+    let mut terms = Terms::default();
+    let guard = Reading::new(&mut terms).boolean(condition);
+    let action = Action { guard, update: Vec::new(), choices: Default::default() };
+    action.cases(&terms, usize::MAX).certain.iter().flat_map(Transition::enabled).collect()
 }
 
 /// Constraints whose union is where `difference` compares so with zero.
@@ -55,20 +56,30 @@ pub fn comparison(comparison: Comparison, difference: Linear) -> Vec<Constraint>
 
 /// The operand and the modulus of `(e % m + m) % m`, the remainder that is never negative. Taken as
 /// one operation, it needs no case for a sign.
-fn as_modulo(expr: &Expr) -> Option<(&Expr, &Int)> {
-    fn remainder(expr: &Expr) -> Option<(&Expr, &Int)> {
-        let Expr::Binary(Operator::Rem, operands) = expr else { return None };
-        if let Expr::Const(modulus) = &operands[1] { Some((&operands[0], modulus)) } else { None }
-    }
-    let (Expr::Sum(terms), modulus) = remainder(expr)? else { return None };
-    let [inner, Expr::Const(offset)] = &terms[..] else { return None };
-    remainder(inner).filter(|own| own.1 == modulus && offset == modulus && modulus.is_positive())
+fn as_modulo(terms: &Terms, term: Integer) -> Option<(Integer, &Int)> {
+    let (dividend, modulus) = as_remainder(terms, term)?;
+    let IntegerNode::Sum(operands) = &terms[dividend] else { return None };
+    let &[inner, offset] = &operands[..] else { return None };
+    let is_modulo = terms.as_constant(offset) == Some(modulus) && modulus.is_positive();
+    as_remainder(terms, inner).filter(|inner| is_modulo && inner.1 == modulus)
 }
 
-#[derive(Default)]
-struct Execution {
-    /// The variables assigned so far, in terms of the first values and of locals.
-    store: BTreeMap<Var, Linear>,
+/// The operands of a remainder by a constant.
+fn as_remainder(terms: &Terms, term: Integer) -> Option<(Integer, &Int)> {
+    let IntegerNode::Binary { operator: Operator::Rem, operands: [dividend, divisor], .. } = terms[term]
+    else {
+        return None;
+    };
+    Some((dividend, terms.as_constant(divisor)?))
+}
+
+struct Execution<'a> {
+    terms: &'a Terms,
+    /// The value of each term so far, in terms of the state and of locals.
+    values: FxHashMap<Integer, Linear>,
+    /// Where each connective so far has a truth value, and those that have been assumed to have it.
+    conditions: FxHashMap<(Boolean, bool), Set>,
+    assumed: FxHashSet<(Boolean, bool)>,
     /// What has been assumed: all of these, and all of the `choices`, multiplied out only at the end.
     constraints: Vec<Constraint>,
     choices: Vec<Set>,
@@ -82,38 +93,69 @@ struct Execution {
     locals: usize,
 }
 
-impl Execution {
+impl<'a> Execution<'a> {
+    fn new(terms: &'a Terms) -> Execution<'a> {
+        let (values, conditions, assumed, constraints, choices, definitions, arbitrary, results) =
+            Default::default();
+        Execution {
+            terms,
+            values,
+            conditions,
+            assumed,
+            constraints,
+            choices,
+            definitions,
+            arbitrary,
+            results,
+            locals: 0,
+        }
+    }
+
     fn fresh(&mut self) -> Var {
         self.locals += 1;
         local(self.locals - 1)
     }
 
-    fn value(&mut self, expr: &Expr) -> Linear {
+    fn value(&mut self, term: Integer) -> Linear {
         budget::spend(1);
-        match expr {
-            Expr::Const(constant) => constant.clone().into(),
-            Expr::Var(var) => self.store.get(var).map_or_else(|| (*var).into(), |value| self.resolve(value)),
-            Expr::Nondet => {
+        if let Some(known) = self.values.get(&term) {
+            return self.resolve(known);
+        }
+        let value = deeper(|| self.value_of_node(term));
+        if !matches!(self.terms[term], IntegerNode::Constant(_) | IntegerNode::Variable(Variable::State(_))) {
+            self.values.insert(term, value.clone());
+        }
+        value
+    }
+
+    fn value_of_node(&mut self, term: Integer) -> Linear {
+        match self.terms[term] {
+            IntegerNode::Constant(ref constant) => constant.clone().into(),
+            IntegerNode::Variable(Variable::State(var)) => var.into(),
+            IntegerNode::Variable(Variable::Choice(_)) => {
                 let choice = self.fresh();
                 self.arbitrary.insert(choice, None);
                 choice.into()
             }
-            Expr::Neg(operand) => -&self.value(operand),
-            Expr::Sum(operands) => {
-                let values: Vec<Linear> = operands.iter().map(|operand| self.value(operand)).collect();
+            IntegerNode::Negation(operand) => -&self.value(operand),
+            IntegerNode::Sum(ref operands) => {
+                let values: Vec<Linear> = operands.iter().map(|&operand| self.value(operand)).collect();
                 let constant = values.iter().fold(Int::ZERO, |sum, value| sum + value.constant());
                 Linear::new(values.iter().flat_map(Linear::terms).cloned(), constant)
             }
-            Expr::Binary(operator, operands) => {
-                if let Some((operand, modulus)) = as_modulo(expr) {
+            IntegerNode::Binary { operator, operands, by_zero } => {
+                if let Some((operand, modulus)) = as_modulo(self.terms, term) {
                     let value = self.value(operand);
                     return self.modulo(&value, modulus);
                 }
-                let (left, right) = (self.value(&operands[0]), self.value(&operands[1]));
-                self.operate(*operator, &left, &right)
+                let [left, right] = operands.map(|operand| self.value(operand));
+                match by_zero.filter(|_| right.as_constant().is_some_and(Int::is_zero)) {
+                    Some(by_zero) => self.value(by_zero),
+                    None => self.operate(operator, &left, &right),
+                }
             }
-            Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => {
-                let (truth, result) = (self.condition(expr, true), self.fresh());
+            IntegerNode::Indicator(condition) => {
+                let (truth, result) = (self.condition(condition, true), self.fresh());
                 let cases = [(truth.complement(), 0), (truth, 1)].into_iter().flat_map(|(set, value)| {
                     set.into_iter().map(move |cube| {
                         Case::exact(
@@ -143,9 +185,7 @@ impl Execution {
         match (operator, left.as_constant(), right.as_constant()) {
             (Operator::Mul, Some(factor), _) => return right.times(factor),
             (Operator::Mul, _, Some(factor)) => return left.times(factor),
-            (_, Some(a), Some(b)) => {
-                return operator.apply(a, b).map_or_else(|| self.value(&Expr::Nondet), Linear::from);
-            }
+            (_, Some(a), Some(b)) => return operator.apply(a, b).unwrap_or_default().into(),
             _ => {}
         }
         let is_division = matches!(operator, Operator::Div | Operator::Rem);
@@ -166,56 +206,70 @@ impl Execution {
         result.into()
     }
 
-    /// Constraints whose union is where a comparison, or any other number, has this truth value.
-    fn test(&mut self, expr: &Expr, truth: bool) -> Vec<Constraint> {
-        const ZERO: &Expr = &Expr::Const(Int::ZERO);
-        let (relation, left, right) = match expr {
-            Expr::Compare(relation, operands) => (*relation, &operands[0], &operands[1]),
-            _ => (Comparison::Ne, expr, ZERO),
-        };
-        let relation = if truth { relation } else { relation.negated() };
-        if let (Comparison::Eq | Comparison::Ne, Expr::Binary(Operator::Rem, operands), true) =
-            (relation, left, right == ZERO)
-            && let Expr::Const(modulus) = &operands[1]
-            && !modulus.is_zero()
+    /// Constraints whose union is where a comparison holds.
+    fn test(&mut self, relation: Comparison, [left, right]: [Integer; 2]) -> Vec<Constraint> {
+        if let (Comparison::Eq | Comparison::Ne, Some((dividend, modulus))) =
+            (relation, as_remainder(self.terms, left))
+            && self.terms.as_constant(right).is_some_and(Int::is_zero)
         {
-            let divisible = Constraint::divisible(self.value(&operands[0]), &modulus.abs());
+            let divisible = Constraint::divisible(self.value(dividend), &modulus.abs());
             return if relation == Comparison::Eq { vec![divisible] } else { divisible.negations().to_vec() };
         }
         comparison(relation, &self.value(left) - &self.value(right))
     }
 
-    fn condition(&mut self, expr: &Expr, truth: bool) -> Set {
-        match (expr, truth) {
-            (Expr::Not(operand), _) => self.condition(operand, !truth),
-            (Expr::And(operands), true) | (Expr::Or(operands), false) => operands
-                .iter()
-                .fold(Set::all(), |all, operand| all.intersect(&self.condition(operand, truth))),
-            (Expr::And(operands), false) | (Expr::Or(operands), true) => {
-                operands.iter().flat_map(|operand| self.condition(operand, truth)).collect()
-            }
-            _ => self.test(expr, truth).into_iter().filter_map(|c| Cube::new([c])).collect(),
+    /// Where `term` has this truth value.
+    fn condition(&mut self, term: Boolean, truth: bool) -> Set {
+        if let Some(known) = self.conditions.get(&(term, truth)) {
+            return known.clone();
         }
+        let set = self.condition_of_node(term, truth);
+        if let BooleanNode::And(_) | BooleanNode::Or(_) = self.terms[term] {
+            self.conditions.insert((term, truth), set.clone());
+        }
+        set
     }
 
-    fn assume(&mut self, expr: &Expr, truth: bool) {
-        match (expr, truth) {
-            (Expr::Not(operand), _) => self.assume(operand, !truth),
-            (Expr::And(operands), true) | (Expr::Or(operands), false) => {
-                operands.iter().for_each(|operand| self.assume(operand, truth))
+    fn condition_of_node(&mut self, term: Boolean, truth: bool) -> Set {
+        deeper(|| match (&self.terms[term], truth) {
+            (&BooleanNode::Constant(value), _) => Set::truth(value == truth),
+            (&BooleanNode::Not(operand), _) => self.condition(operand, !truth),
+            (BooleanNode::And(operands), true) | (BooleanNode::Or(operands), false) => operands
+                .iter()
+                .fold(Set::all(), |all, &operand| all.intersect(&self.condition(operand, truth))),
+            (BooleanNode::And(operands), false) | (BooleanNode::Or(operands), true) => {
+                operands.iter().flat_map(|&operand| self.condition(operand, truth)).collect()
             }
-            (Expr::Compare(relation, _), true) if *relation != Comparison::Ne => {
-                for constraint in self.test(expr, true) {
+            (&BooleanNode::Compare(relation, operands), _) => {
+                let relation = if truth { relation } else { relation.negated() };
+                self.test(relation, operands).into_iter().filter_map(|c| Cube::new([c])).collect()
+            }
+        })
+    }
+
+    fn assume(&mut self, term: Boolean, truth: bool) {
+        budget::spend(1);
+        if !self.assumed.insert((term, truth)) {
+            return;
+        }
+        deeper(|| match (&self.terms[term], truth) {
+            (&BooleanNode::Constant(value), _) if value == truth => {}
+            (&BooleanNode::Not(operand), _) => self.assume(operand, !truth),
+            (BooleanNode::And(operands), true) | (BooleanNode::Or(operands), false) => {
+                operands.iter().for_each(|&operand| self.assume(operand, truth))
+            }
+            (&BooleanNode::Compare(relation, operands), true) if relation != Comparison::Ne => {
+                for constraint in self.test(relation, operands) {
                     if !self.fix_arbitrary(&constraint) {
                         self.constraints.push(constraint);
                     }
                 }
             }
             _ => {
-                let choice = self.condition(expr, truth);
+                let choice = self.condition(term, truth);
                 self.choices.push(choice);
             }
-        }
+        })
     }
 
     /// Reads `x := nondet(); assume(x == e)` as an assignment, which is how generated programs
@@ -249,9 +303,9 @@ impl Execution {
         constraints.iter().map(|c| c.with_expr(self.resolve(c.expr()))).collect()
     }
 
-    fn finish(self, most: usize) -> Cases {
+    fn finish(self, update: Vec<(Var, Linear)>, most: usize) -> Cases {
         let update: Vec<(Var, Linear)> =
-            self.store.iter().map(|(var, value)| (*var, self.resolve(value))).collect();
+            update.iter().map(|(var, value)| (*var, self.resolve(value))).collect();
         let Some(guard) = Cube::new(self.resolve_all(&self.constraints)) else {
             return Cases { certain: Vec::new(), possible: None };
         };

@@ -4,7 +4,7 @@
 //! the abstract values around it as the ends of the game. Its ranking functions and recurrent sets
 //! give regions, which become predicates, and the cells inside them get their values.
 
-use absint_answer::{Bounds, Evidence, Finding, Gain, Marks, May, Must, Reduction, Region};
+use absint_answer::{Bounds, Finding, Gain, Justification, Marks, May, Must, Reduction, Region};
 use absint_arith::Cube;
 use absint_kripke::Truth;
 use absint_logic::{Id, Numbering};
@@ -188,7 +188,7 @@ struct Reasons {
 }
 
 impl Reasons {
-    fn note(&mut self, evidence: &Evidence) {
+    fn note(&mut self, evidence: &Justification) {
         self.is_recurrent |= evidence.gains.iter().any(|gain| matches!(gain, Gain::Recurrent(_)));
         let of_strategies = evidence.gains.iter().flat_map(|gain| match gain {
             Gain::Ranked { reductions, .. } => &reductions[..],

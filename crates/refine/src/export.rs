@@ -80,7 +80,7 @@ fn build(program: &Program, observed: &Observed) -> Option<Abstraction> {
     system.edges.iter().filter(|edge| edge.from % 2 == 0).for_each(|edge| leaving[edge.from / 2].push(edge));
 
     let mut keys: Numbering<(Location, Vec<usize>)> = Numbering::default();
-    for (location, initial) in &system.initial {
+    for (location, initial) in &system.initial.at {
         met_by(&initial.may.0, &cases[location.index()])?
             .into_iter()
             .for_each(|key| _ = keys.number((*location, key)));
@@ -188,7 +188,7 @@ fn met_by(stores: &Set, observed: &[Cases]) -> Option<Vec<Vec<usize>>> {
 /// The values and ranges of values that a visible variable shows, in order.
 fn ranges(var: Var, system: &absint_temporal::Model) -> Vec<Vec<Constraint>> {
     let guards = system.edges.iter().map(|edge| edge.transition.guard());
-    let cubes = guards.chain(system.initial.iter().flat_map(|entry| entry.1.may.0.cubes()));
+    let cubes = guards.chain(system.initial.at.iter().flat_map(|entry| entry.1.may.0.cubes()));
     let compared =
         cubes.flat_map(|cube| cube.constraints()).filter(|own| own.window().is_none()).filter_map(|own| {
             let [(only, factor)] = own.expr().terms() else { return None };

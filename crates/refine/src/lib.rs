@@ -17,5 +17,5 @@ mod simulate;
 mod thorough;
 
 pub use export::{Abstraction, MAX_STATES, Observed, abstraction};
-pub use rounds::{Options, verify};
+pub use rounds::{Options, technique};
 pub use separate::Separation;

@@ -1,12 +1,11 @@
 //! The loop: abstract, check, refine.
 
-use absint_answer::{Answer, Bounds, Initial, May, Must, Question, Refinement};
+use absint_answer::{Bounds, Initial, May, Must, Refinement};
 use absint_arith::Set;
 use absint_budget as budget;
 use absint_kripke::{Modality, Truth};
 use absint_logic::{Direction, Node};
-use absint_program::Program;
-use absint_temporal::{Frame, Method};
+use absint_temporal::{Frame, Technique};
 use itertools::Itertools;
 
 use crate::Separation;
@@ -29,37 +28,28 @@ const POLISH: u64 = 2_000_000;
 /// whenever their number has doubled, the solver gets a whole game.
 const FIRST_WHOLESALE: usize = 32;
 
-/// Answers `question` by abstraction refinement. The method in `general` is ignored.
+/// Abstraction refinement, as a technique of the engine on cubes.
 ///
-/// Each level of effort starts anew, from a stronger invariant, and unrolls loops further.
-pub fn verify(
-    program: &Program,
-    question: &Question,
-    general: &absint_temporal::Options,
-    options: Options,
-) -> Answer {
-    let general =
-        &absint_temporal::Options { method: Method::Tableau, without_samples: true, ..general.clone() };
-    let engine = |frame: &Frame| {
+/// Each level of effort starts from a stronger invariant, and unrolls loops further.
+pub fn technique(options: Options) -> Technique {
+    let bounder = move |frame: &Frame| {
         let mut refinement = Loop {
             refiner: Refiner::new(frame),
-            general,
             options,
             rounds: Vec::new(),
             next_wholesale: FIRST_WHOLESALE,
         };
         let steps = 32 * frame.effort.steps(frame.model.edges.len());
         if budget::attempt(steps, || refinement.run(Loop::is_decided)).is_ok() && refinement.is_decided() {
-            _ = budget::attempt(if general.exact { steps } else { POLISH }, || refinement.run(|_| false));
+            _ = budget::attempt(if frame.goal.exact { steps } else { POLISH }, || refinement.run(|_| false));
         }
         (refinement.bounds(), refinement.rounds)
     };
-    absint_temporal::verify_by(Some(&engine), program, question, general)
+    Technique::Delegated(Box::new(bounder))
 }
 
 struct Loop<'a> {
     refiner: Refiner<'a>,
-    general: &'a absint_temporal::Options,
     options: Options,
     rounds: Vec<Refinement>,
     /// The round from which a doubt about a game is met by solving all of that game.
@@ -149,14 +139,14 @@ impl Loop<'_> {
 
     fn update_scope(&mut self) {
         let Refiner { frame, partition, scope, .. } = &mut self.refiner;
-        let needs_all = self.general.everywhere || frame.entering.is_some();
+        let needs_all = frame.goal.everywhere || frame.entering.is_some();
         *scope = if needs_all { partition.all() } else { partition.reachable() };
     }
 
     /// Those of the cells asked about in which the formula has this value.
     fn with_value(&self, value: Truth) -> Vec<CellId> {
         let partition = &self.refiner.partition;
-        let asked = if self.general.everywhere { partition.all() } else { partition.initial() };
+        let asked = if self.refiner.frame.goal.everywhere { partition.all() } else { partition.initial() };
         asked.into_iter().filter(|&cell| partition.value(cell, Aim::Asked) == value).collect()
     }
 
@@ -164,7 +154,7 @@ impl Loop<'_> {
         let Refiner { frame, partition, .. } = &self.refiner;
         let decisive = Truth::from(frame.model.question.initial == Initial::Some);
         let is_surely_initial = |&cell: &CellId| {
-            let mut entries = frame.layer.entries.iter().zip(&frame.model.initial);
+            let mut entries = frame.layer.entries.iter().zip(&frame.model.initial.at);
             entries.any(|(&place, (_, states))| {
                 place == partition[cell].place && partition[cell].stores.meets(&states.must.0)
             })
@@ -176,7 +166,7 @@ impl Loop<'_> {
     fn bounds(&self) -> Vec<Bounds> {
         let Refiner { frame, partition, .. } = &self.refiner;
         let at = |place: usize| {
-            let is_asked = |&cell: &CellId| self.general.everywhere || partition[cell].is_initial;
+            let is_asked = |&cell: &CellId| self.refiner.frame.goal.everywhere || partition[cell].is_initial;
             let cells = partition.at(place).into_iter().filter(is_asked).collect_vec();
             let [must, may] = [Truth::True, Truth::Unknown].map(|least| -> Set {
                 let cells = cells.iter().filter(|&&cell| partition.value(cell, Aim::Asked) >= least);

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display};
 
-use absint_answer::{Answer, Example, Kind, Precondition, Question, Reason, Vacuity, Verdict, Warning};
+use absint_answer::{
+    Answer, Evidence, Example, Kind, Precondition, Proof, Question, Reason, Vacuity, Verdict, Warning,
+};
 use absint_arith::{Set, SmtLib, Var};
 use absint_budget::Stop;
 use absint_logic::{Atom, Formula};
@@ -12,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::condition;
 use crate::environment::instructions;
-use crate::explain::Explanation;
+use crate::explain::{Explanation, searched};
 use crate::text::{assignment, printable, row};
 
 const CASES_SHOWN: usize = 12;
@@ -117,13 +119,14 @@ impl AnswerView<'_> {
 
     /// How each quantified subformula was bounded.
     pub fn explanation(&self) -> String {
-        self.answer
-            .derivation
-            .as_ref()
-            .map(|derivation| {
+        let explain = |proof: &Proof| match &proof.evidence {
+            Evidence::Regions(derivation) => {
                 Explanation { program: self.program, derivation, kind: self.question.kind }.to_string()
-            })
-            .unwrap_or_default()
+            }
+            Evidence::States(exploration) => searched(exploration),
+            Evidence::Missing => String::new(),
+        };
+        self.answer.proofs.iter().map(explain).collect()
     }
 
     /// If the verdict is open, the values that are not modelled and on which it may hang.

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use absint_answer::{
-    Bounds, Claim, CounterProphecies, Derivation, Kind, Layer, Place, Prediction, Product, Prophecy,
+    Bounds, Claim, CounterProphecies, Derivation, Exploration, Kind, Layer, Place, Prediction, Product,
+    Prophecy,
 };
 use absint_logic::{Closure, Id, Node, World};
 use absint_program::Program;
@@ -213,4 +214,15 @@ pub(crate) fn section(
         .into_iter()
         .enumerate()
         .try_for_each(|(index, line)| writeln!(f, "  {:<19} {line}", if index == 0 { title } else { "" }))
+}
+
+/// What a search of the program's states has covered.
+pub(crate) fn searched(exploration: &Exploration) -> String {
+    let (roots, states, open) =
+        (exploration.roots.len(), exploration.states, exploration.open.count_ones(..));
+    let extent = match open {
+        0 => "every successor of each is among them".to_owned(),
+        _ => format!("{open} of them may have other successors, of which nothing is assumed"),
+    };
+    format!("by explicit search\n  states: {states}, {roots} of them initial; {extent}\n")
 }

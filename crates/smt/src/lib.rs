@@ -9,14 +9,15 @@ mod encode;
 mod hitting;
 mod script;
 mod session;
+mod terms;
 
-use absint_arith::{Constraint, Expr, Point, Set, Var};
+use absint_arith::{Constraint, Point, Set, Var};
 use absint_budget::Stop;
 use z3::ast::Ast;
 
-use crate::encode::Encoder;
 pub use hitting::least_hitting_set;
 pub use script::is_satisfiable;
+pub use terms::TermSolver;
 
 /// Why there is no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,8 +36,7 @@ pub enum Unknown {
 #[derive(Clone, Debug)]
 pub enum Formula {
     Holds(Constraint),
-    /// The expression is not zero. Each `nondet()` and division by zero is a free variable of its own.
-    NonZero(Expr),
+
     Not(Box<Formula>),
     And(Vec<Formula>),
     Or(Vec<Formula>),
@@ -70,14 +70,7 @@ pub fn find_model(formulas: &[&Formula], shown: &[Var]) -> Result<Option<Point>,
         };
         shown.iter().map(value).collect()
     };
-    let mut encoder = Encoder::default();
-    let assertions: Vec<_> = formulas.iter().map(|formula| encoder.formula(formula)).collect();
-    let found = session::check(|| assertions.clone(), read)?;
-    if found.is_none() || encoder.is_exact.is_empty() {
-        return Ok(found);
-    }
-    // A model counts only where the encoding is exact.
-    session::check(|| [assertions, encoder.is_exact].concat(), read)?.map(Some).ok_or(Unknown::Approximate)
+    session::check(|| formulas.iter().map(|formula| encode::formula(formula)).collect(), read)
 }
 
 /// Whether every point that satisfies `premise` satisfies `conclusion`.
@@ -97,11 +90,7 @@ pub fn eliminate_exists(set: &Set, hidden: &[Var], resource_units: u32) -> Resul
         let cases = session::eliminate(resource_units, || {
             let bound: Vec<_> = hidden.iter().map(|&var| encode::variable(var)).collect();
             let bound: Vec<&dyn Ast> = bound.iter().map(|var| var as &dyn Ast).collect();
-            z3::ast::exists_const(
-                &bound,
-                &[],
-                &Encoder::default().formula(&Formula::from(&Set::from(cube.clone()))),
-            )
+            z3::ast::exists_const(&bound, &[], &encode::formula(&Formula::from(&Set::from(cube.clone()))))
         })?;
         result.extend(decode::set(&cases)?);
     }

@@ -12,6 +12,10 @@ use crate::Unknown;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 
+/// About ten milliseconds' worth.
+const UNWATCHED_RESOURCES: u32 = 30_000;
+const UNLIMITED_RESOURCES: u32 = 0;
+
 thread_local! {
     /// A solver with no assertions. It is taken while in use, and put back only after an answer,
     /// so no later question meets what an interrupted one left behind.
@@ -23,20 +27,40 @@ pub(crate) fn check<T>(
     assertions: impl FnOnce() -> Vec<Bool>,
     read: impl FnOnce(&Model) -> Result<T, Unknown>,
 ) -> Result<Option<T>, Unknown> {
-    watched(|| {
-        let solver = SOLVER.take().unwrap_or_else(new_solver);
-        solver.push();
-        assertions().iter().for_each(|assertion| solver.assert(assertion));
-        let gave_up = || Unknown::GaveUp(solver.get_reason_unknown().unwrap_or_default());
-        let answer = match solver.check() {
-            SatResult::Unsat => None,
-            SatResult::Sat => Some(read(&solver.get_model().ok_or_else(gave_up)?)?),
-            SatResult::Unknown => return Err(gave_up()),
-        };
-        solver.pop(1);
-        SOLVER.set(Some(solver));
-        Ok(answer)
-    })
+    let solver = SOLVER.take().unwrap_or_else(new_solver);
+    solver.push();
+    assertions().iter().for_each(|assertion| solver.assert(assertion));
+    let answer = match decide(&solver, &[])? {
+        true => Some(read(&solver.get_model().ok_or_else(|| gave_up(&solver))?)?),
+        false => None,
+    };
+    solver.pop(1);
+    SOLVER.set(Some(solver));
+    Ok(answer)
+}
+
+/// Whether the solver's assertions have a model in which the `assumptions` hold.
+///
+/// Most questions take less time than starting a thread does. So each is first tried with a few of
+/// Z3's resource units and no watch.
+pub(crate) fn decide(solver: &Solver, assumptions: &[Bool]) -> Result<bool, Unknown> {
+    let check = |resource_units: u32| {
+        let mut params = parameters();
+        params.set_u32("rlimit", resource_units);
+        solver.set_params(&params);
+        match solver.check_assumptions(assumptions) {
+            SatResult::Unknown => Err(gave_up(solver)),
+            result => Ok(result == SatResult::Sat),
+        }
+    };
+    if let Some(stop) = budget::stopped() {
+        return Err(stop.into());
+    }
+    check(UNWATCHED_RESOURCES).or_else(|_| watched(|| check(UNLIMITED_RESOURCES)))
+}
+
+fn gave_up(solver: &Solver) -> Unknown {
+    Unknown::GaveUp(solver.get_reason_unknown().unwrap_or_default())
 }
 
 /// A formula without quantifiers that is equivalent to the given one.

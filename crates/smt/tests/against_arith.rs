@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use absint_arith::{Comparison, Constraint, Cube, Expr, Int, Linear, Operator, Set, Var};
 use absint_budget::{self as budget, Limits, Stop};
-use absint_smt::{Formula, Unknown, eliminate_exists, find_model, implies};
+use absint_smt::{Formula, TermSolver, Unknown, eliminate_exists, find_model, implies};
+use absint_terms::{Reading, Terms};
 use fastrand::Rng;
 
 const VARS: [Var; 4] = [Var(0), Var(1), Var(2), Var(1 << 28)];
@@ -53,45 +54,67 @@ fn models_and_implications_agree_with_sets() {
     }
 }
 
-fn equation(left: Expr, right: Expr) -> Formula {
-    Formula::NonZero(Expr::Compare(Comparison::Eq, Box::new([left, right])))
+fn equation(left: Expr, right: Expr) -> Expr {
+    Expr::Compare(Comparison::Eq, Box::new([left, right]))
+}
+
+/// The core of the conditions, if they have no solution.
+fn core(conditions: &[Expr]) -> Result<Option<Vec<usize>>, Unknown> {
+    let mut terms = Terms::default();
+    let mut reading = Reading::new(&mut terms);
+    let assumptions: Vec<_> = conditions.iter().map(|condition| reading.boolean(condition)).collect();
+    TermSolver::default().refute(&terms, &assumptions)
 }
 
 #[test]
 fn division_is_as_in_c_at_any_size() {
     let huge: Int = "-100000000000000000000007".parse().unwrap();
-    let numbers = [Int::new(7), Int::new(-7), Int::new(2), Int::new(-2), Int::ZERO, huge];
+    let numbers = [Int::new(12), Int::new(-7), Int::new(2), Int::new(-2), Int::ZERO, huge];
+    let is = |var: usize, value: &Int| equation(Expr::Var(Var::new(var)), Expr::Const(value.clone()));
     for (operator, a, b) in itertools::iproduct!([Operator::Div, Operator::Rem], &numbers, &numbers) {
-        let operation = Expr::Binary(operator, Box::new([a, b].map(|n| Expr::Const(n.clone()))));
-        let defined = equation(Expr::Var(Var(0)), operation);
-        match operator.apply(a, b) {
-            Some(result) => assert_eq!(find_model(&[&defined], &VARS).unwrap().unwrap().get(Var(0)), &result),
-            None => {
-                assert_eq!(implies(&defined, &equation(Expr::Var(Var(0)), Expr::Const(a.clone()))), Ok(false))
-            }
-        }
+        let (operation, result) =
+            (Expr::Binary(operator, Box::new([0, 1].map(|var| Expr::Var(Var(var))))), operator.apply(a, b));
+        let is_other = Expr::Not(equation(operation, Expr::Const(result.clone().unwrap_or_default())).into());
+        assert_eq!(
+            core(&[is(0, a), is(1, b), is_other]).map(|core| core.is_some()),
+            Ok(result.is_some()),
+            "{a} {operator:?} {b}"
+        );
     }
 }
 
 #[test]
 fn common_bits_are_those_of_twos_complement() {
-    for (a, b) in [(12, 10), (-12, 10), (-12, -7), (0, -1)] {
-        let operation = Expr::Binary(Operator::And, Box::new([a, b].map(|n| Expr::Const(Int::new(n)))));
-        let is = |value| equation(Expr::Var(Var(0)), value);
-        assert_eq!(implies(&is(operation), &is(Expr::Const(Int::new(a & b)))), Ok(true));
+    for (a, b) in [(12, 10), (-12, 10), (-12, -7), (5, -1), (-1, 0)] {
+        let (x, constant) = (Expr::Var(Var(0)), |value: i64| Expr::Const(value.into()));
+        let operation = Expr::Binary(Operator::And, Box::new([x.clone(), constant(b)]));
+        let is_other = Expr::Not(equation(operation, constant(a & b)).into());
+        assert!(core(&[equation(x, constant(a)), is_other]).unwrap().is_some(), "{a} & {b}");
     }
 }
 
-/// `x³ + y³ + z³ = 33`, whose least solution has sixteen digits.
-fn sum_of_cubes() -> Formula {
-    let times = |a, b| Expr::Binary(Operator::Mul, Box::new([a, b]));
-    let cube = |var| times(Expr::Var(var), times(Expr::Var(var), Expr::Var(var)));
-    equation(Expr::Sum(VARS[..3].iter().copied().map(cube).collect()), Expr::Const(33.into()))
+#[test]
+fn a_core_leaves_out_what_does_not_matter() {
+    let is = |var: u32, value: i64| equation(Expr::Var(Var(var)), Expr::Const(value.into()));
+    assert_eq!(core(&[is(0, 1), is(1, 1), is(0, 2)]), Ok(Some(vec![0, 2])));
+    assert_eq!(core(&[is(0, 1), is(1, 1)]), Ok(None));
+}
+
+/// Twenty pigeons in nineteen holes, which takes a solver exponential time.
+fn pigeons() -> Expr {
+    let pigeon = |index: u32| Expr::Var(Var(index));
+    let in_hole = |index: u32| {
+        Expr::Or((0..19).map(|hole| equation(pigeon(index), Expr::Const(hole.into()))).collect())
+    };
+    let apart = (0..20).flat_map(|first| {
+        (0..first).map(move |second| Expr::Not(equation(pigeon(first), pigeon(second)).into()))
+    });
+    Expr::And((0..20).map(in_hole).chain(apart).collect())
 }
 
 #[test]
 fn limits_end_a_hard_question_and_leave_the_session_usable() {
-    let ask = |limits: &Limits| budget::run(limits, || find_model(&[&sum_of_cubes()], &[])).unwrap();
+    let ask = |limits: &Limits| budget::run(limits, || core(&[pigeons()])).unwrap();
     assert_eq!(ask(&Limits::after(Duration::from_millis(200))), Err(Unknown::Stopped(Stop::Timeout)));
     let positive =
         Set::from(Constraint::positive(Linear::from(Var(0)).combine(&Int::ONE, &Var(1).into(), &Int::ONE)));

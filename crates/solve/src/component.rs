@@ -3,11 +3,12 @@
 use absint_answer::{Advance, Bounds, Gain, Link, May, Must, Reduction};
 use absint_arith::{Cube, Projection, Set};
 use absint_budget as budget;
+use absint_system::Effort;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::Effort;
 use crate::contract::{Contraction, contract};
+use crate::effort::Allowance;
 use crate::forever::Tails;
 use crate::graph::{Component, Names, components, vertices};
 use crate::reach::{Search, attract, generalise};

@@ -9,11 +9,13 @@ use absint_budget as budget;
 use absint_domains::{Congruence, Interval, Polyhedron, Product, Standalone};
 use absint_fixpoint::{Options, post};
 use absint_program::VarSet;
+use absint_system::Effort;
 
+use crate::Move;
 use crate::component::{Estimate, Solver};
+use crate::effort::{Allowance, Costly};
 use crate::graph::Names;
 use crate::problem::links;
-use crate::{Effort, Move};
 
 /// A region that holds `initial` and that no move leaves, within `known`, which is one already.
 /// It mentions only the variables that are `live`, on which the moves have to be sliced.
@@ -36,11 +38,11 @@ pub fn forward_invariant(
     };
     let steps = effort.steps(moves.len());
     strengthen(effort.steps_for_routine(moves.len()), &|known| Some(system.analyse::<Interval>(known)));
-    if effort.0 >= 1 {
+    if effort.allows(Costly::RelationalInvariants) {
         strengthen(steps, &|known| Some(system.analyse::<Product<Interval, Congruence>>(known)));
         strengthen(steps, &|known| Some(system.analyse::<Polyhedron>(known)));
     }
-    if effort.0 >= 2 && effort.0 != 3 {
+    if effort.allows(Costly::ForwardSearch) {
         strengthen(steps, &|known| system.reachable(known));
     }
     invariant

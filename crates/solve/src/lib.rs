@@ -14,7 +14,6 @@ mod invariants;
 mod problem;
 mod reach;
 
-pub use effort::Effort;
 pub use game::{Game, Position, Rule};
 pub use invariants::forward_invariant;
 pub use problem::{Move, Problem};

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use absint_answer::{Evidence, Link, Marks, Origin, Region, Solution, Step};
+use absint_answer::{Justification, Link, Marks, Origin, Region, Solution, Step};
 use absint_arith::{Cube, Set};
 use absint_program::{BlockId, Transition, VarSet, solve_liveness};
+use absint_system::Effort;
 
 use crate::component::{Estimate, Solver};
+use crate::forward_invariant;
 use crate::graph::Names;
-use crate::{Effort, forward_invariant};
 
 /// An edge of a transition system.
 #[derive(Clone, Debug)]
@@ -64,7 +65,7 @@ impl Problem {
         Solution {
             context,
             bounds,
-            evidence: Evidence { gains: solver.gains, links, reductions: solver.reductions },
+            evidence: Justification { gains: solver.gains, links, reductions: solver.reductions },
         }
     }
 

@@ -8,12 +8,11 @@ use absint_arith::Set;
 use absint_budget::{self as budget, Stop};
 use absint_logic::{Atom, Closure, Id, Node, World};
 use absint_program::Location;
-use absint_solve::Effort;
+use absint_system::{Effort, Problem, bounds_of_atom};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Method;
 use crate::counters::Determinised;
-use crate::model::{Model, test};
+use crate::model::Model;
 use crate::structure::{Structure, initial_region};
 
 /// The bounds of a formula at each place.
@@ -26,13 +25,20 @@ pub(crate) enum Scope {
     Reachable,
 }
 
+/// How a path formula that is not CTL is reduced to questions for the solver.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Prophecies {
+    Truth,
+    Counter,
+}
+
 /// One pass over a formula, at one level of effort.
 pub(crate) struct Evaluator<'a> {
+    pub problem: &'a Problem<'a>,
     pub model: &'a Model<'a>,
+    /// The problem's formulas, and those that are added here.
     pub closure: Closure,
-    /// The request and the grant of each pair.
-    pub fairness: &'a [(Id, Id)],
-    pub method: Method,
+    prophecies: Prophecies,
     pub effort: Effort,
     pub structure: Rc<Structure>,
     pub determinised: Option<Rc<Determinised>>,
@@ -46,19 +52,18 @@ pub(crate) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(
+        problem: &'a Problem<'a>,
         model: &'a Model<'a>,
-        closure: Closure,
-        fairness: &'a [(Id, Id)],
-        method: Method,
+        prophecies: Prophecies,
         effort: Effort,
     ) -> Evaluator<'a> {
         let structure = Rc::new(Structure::of(model, effort));
-        let asked = 0..closure.ids().count() as u32;
+        let asked = 0..problem.closure.ids().count() as u32;
         let mut evaluator = Evaluator {
+            problem,
             model,
-            closure,
-            fairness,
-            method,
+            closure: problem.closure.clone(),
+            prophecies,
             effort,
             structure,
             determinised: None,
@@ -86,12 +91,12 @@ impl<'a> Evaluator<'a> {
         self.determinised = None;
     }
 
-    pub fn into_derivation(self, root: Id) -> Derivation {
+    pub fn into_derivation(self) -> Derivation {
         let layers =
             self.earlier.iter().chain([&self.structure]).map(|structure| structure.layer.clone()).collect();
         Derivation {
             closure: self.closure,
-            root,
+            root: self.problem.root,
             focus: self.model.focus.clone(),
             layers,
             claims: self.claims,
@@ -117,8 +122,8 @@ impl<'a> Evaluator<'a> {
             Node::True | Node::False => {
                 self.tabulate(scope, |_, _| Bounds::exactly(Set::truth(id == Id::TRUE)))
             }
-            Node::Atom(Atom::Test(expr)) => {
-                let bounds = test(&expr);
+            Node::Atom(test @ Atom::Test(_)) => {
+                let bounds = bounds_of_atom(self.model.program, &test, self.model.program.start());
                 self.tabulate(scope, |_, care| bounds.simplified_within(care))
             }
             Node::Atom(atom) => self.tabulate(scope, |place, care| match &structure.layer.places[place] {
@@ -189,7 +194,8 @@ impl<'a> Evaluator<'a> {
 
     fn exists(&mut self, formula: Id, world: World, path: Id, scope: Scope) -> Valuation {
         let _span = tracing::debug_span!("formula", id = formula.0).entered();
-        let uses_counters = self.method == Method::Prophecy && world == World::Program && !self.is_ctl(path);
+        let uses_counters =
+            self.prophecies == Prophecies::Counter && world == World::Program && !self.is_ctl(path);
         let (mut truth_prophecies, mut counter_prophecies) = (None, None);
         let valuation = if uses_counters {
             let (valuation, account) = self.by_counters(path, scope);

@@ -1,16 +1,16 @@
-//! A question made ready for another engine, whose bounds then become an ordinary answer.
+//! A question made ready for another way to bound it, whose bounds then become an ordinary answer.
 
 use absint_answer::{Bounds, Layer, Refinement, Region};
 use absint_arith::Set;
-use absint_logic::{Atom, Closure, Id, Node, Quantifier, World};
-use absint_solve::Effort;
+use absint_logic::{Atom, Closure, Id, Quantifier, World};
+use absint_system::{Effort, Goal};
 
 use crate::evaluate::{Evaluator, Scope};
 use crate::model::{Edge, Model};
 
 /// Gives bounds on the frame's formula at each place, and an account of them. They have to be right
 /// in the initial states, and in the whole invariant if preconditions are wanted everywhere.
-pub type Engine<'a> = &'a dyn Fn(&Frame) -> (Vec<Bounds>, Vec<Refinement>);
+pub type Bounder = dyn Fn(&Frame) -> (Vec<Bounds>, Vec<Refinement>);
 
 /// A program as places and edges, with the formula that is asked of it.
 pub struct Frame<'a> {
@@ -29,6 +29,7 @@ pub struct Frame<'a> {
     pub entering: Option<Vec<Vec<Edge>>>,
     /// Whether each recollection is equivalent to what it recalls, and not only implies it.
     pub remembers_exactly: bool,
+    pub goal: Goal,
     pub effort: Effort,
 }
 
@@ -42,24 +43,24 @@ impl Frame<'_> {
 }
 
 impl Evaluator<'_> {
-    /// The evaluator that has its bounds on `root` from `engine`, if there is one.
-    pub fn told_by(mut self, engine: Option<Engine>, root: Id) -> Self {
-        let Some(engine) = engine else { return self };
+    /// The evaluator that has its bounds on the problem's formula from `bounder`.
+    pub fn told_by(mut self, bounder: &Bounder) -> Self {
+        let root = self.problem.root;
         let has_path = match self.model.question.always_has_path(self.model.program) {
             true => Id::TRUE,
             false => self.closure.quantified(Quantifier::Some, World::Program, Id::TRUE),
         };
-        let looks_back = self.closure.ids().any(|id| matches!(self.closure[id], Node::SomeBefore(_)));
-        let (bounds, rounds) = engine(&Frame {
+        let (bounds, rounds) = bounder(&Frame {
             model: self.model,
             closure: &self.closure,
             root,
             has_path,
-            fairness: self.fairness,
+            fairness: &self.problem.fairness,
+            goal: self.problem.goal,
             layer: &self.structure.layer,
             initial: self.care(Scope::Initial),
             leaving: &self.structure.leaving,
-            entering: looks_back.then(|| self.reversed_edges()),
+            entering: self.problem.looks_backward().then(|| self.reversed_edges()),
             remembers_exactly: self.structure.remembers_exactly,
             effort: self.effort,
         });

@@ -4,18 +4,17 @@
 //! quantifier is removed by prophecies, which turn it into questions for the solver.
 
 mod counters;
-mod driver;
+mod engine;
 mod environment;
 mod evaluate;
 mod fixpoint;
 mod frame;
 mod history;
-mod judgement;
 mod model;
 mod outcome;
 mod product;
 mod structure;
 
-pub use driver::{Method, Options, verify, verify_by};
-pub use frame::{Engine, Frame};
+pub use engine::{CubeEngine, Linearised, Technique};
+pub use frame::{Bounder, Frame};
 pub use model::{Edge, Model};

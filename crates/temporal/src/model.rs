@@ -4,14 +4,11 @@ use std::iter::repeat;
 use std::sync::Arc;
 
 use absint_answer::{Bounds, May, Must, Question};
-use absint_arith::{Cube, Expr, Set, Var};
+use absint_arith::{Cube, Set};
 use absint_budget as budget;
 use absint_logic::{Atom, Closure, Id, Node};
-use absint_program::{
-    BlockId, Cases, Location, Program, Transition, VarSet, live_variables, solve_liveness,
-    where_possibly_true,
-};
-use absint_solve::Effort;
+use absint_program::{BlockId, Cases, Location, Program, Transition, VarSet, live_variables, solve_liveness};
+use absint_system::{Effort, InitialStates, bounds_of_atom, bounds_of_condition, observed};
 use petgraph::visit::{Bfs, Walker};
 
 /// A move between places.
@@ -37,7 +34,7 @@ pub struct Model<'a> {
     /// For each location, if runs halt there or a formula asks.
     terminated: Vec<Bounds>,
     observes_termination: bool,
-    pub initial: Vec<(Location, Bounds)>,
+    pub initial: InitialStates,
     /// The stores to which `initial` has been narrowed, if it has.
     pub focus: Option<Cube>,
     /// The limit on working out the blocks, if there is one, and whether it has left some only bounded.
@@ -61,18 +58,12 @@ impl<'a> Model<'a> {
         has_moves: bool,
         effort: Option<Effort>,
     ) -> Model<'a> {
-        let mut observed = VarSet::default();
+        let observed = observed(program, closure);
         let (mut has_moves, mut observes_termination) = (has_moves, false);
         for id in closure.ids() {
             match &closure[id] {
-                Node::Atom(Atom::Test(expr)) => expr.for_each_var(&mut |var| observed.insert(var)),
                 Node::Atom(Atom::Terminated) => (has_moves, observes_termination) = (true, true),
-                Node::Exists(..) | Node::Least(_) => has_moves = true,
-                // A value that cannot affect the future can still tell which past a state had.
-                Node::SomeBefore(_) => {
-                    observed.extend((0..program.variables().len()).map(Var::new));
-                    has_moves = true;
-                }
+                Node::Exists(..) | Node::Least(_) | Node::SomeBefore(_) => has_moves = true,
                 _ => {}
             }
         }
@@ -86,7 +77,7 @@ impl<'a> Model<'a> {
             live: Vec::new(),
             terminated: vec![Bounds::unknown(); locations],
             observes_termination,
-            initial: Vec::new(),
+            initial: InitialStates::default(),
             focus: None,
             effort,
             is_coarse: false,
@@ -98,23 +89,16 @@ impl<'a> Model<'a> {
                 .for_each(|location| model.add_edges(location, &live));
         }
         model.slice(observed);
-        model.initial = model.initial_states();
-        for index in 0..model.initial.len() {
-            let (location, states) = &model.initial[index];
-            model.initial[index].1 =
-                states.combine(&model.condition(closure, assumption, *location), Set::intersect);
-        }
-        model.initial.retain(|(_, states)| !states.may.0.is_empty());
+        let most_cases = effort.map_or(usize::MAX, Effort::block_cases);
+        model.initial = InitialStates::of(program, |location| &model.live[location.index()], most_cases)
+            .meeting(|location| model.condition(closure, assumption, location));
+        model.is_coarse |= model.initial.is_coarse;
         model
     }
 
     /// The model from the initial states in `focus` alone.
     pub fn focused(&self, focus: Cube) -> Model<'a> {
-        let narrow = |(location, states): &(Location, Bounds)| {
-            (*location, states.map(|set| set.intersect(&focus.clone().into())))
-        };
-        let initial =
-            self.initial.iter().map(narrow).filter(|(_, states)| !states.may.0.is_empty()).collect();
+        let initial = self.initial.meeting(|_| Bounds::exactly(focus.clone().into()));
         Model { initial, focus: Some(focus), ..self.clone() }
     }
 
@@ -189,61 +173,22 @@ impl<'a> Model<'a> {
         self.live = live.into_iter().map(Arc::new).collect();
     }
 
-    fn initial_states(&mut self) -> Vec<(Location, Bounds)> {
-        if !self.program.has_set_up() {
-            return vec![(self.program.start(), Bounds::exactly(Set::all()))];
-        }
-        let mut initial: std::collections::BTreeMap<Location, Bounds> = Default::default();
-        for edge in self.program.edges_from(self.program.start()) {
-            let live = self.live[edge.to.index()].clone();
-            let is_live = |var| live.contains(var);
-            let states = initial.entry(edge.to).or_default();
-            for (transition, certain) in self.cases(edge.id, &live) {
-                let possible = transition.image(&Cube::all(), is_live);
-                let sample = || {
-                    transition
-                        .exact_sample()
-                        .map(|sample| sample.image(&Cube::all(), is_live))
-                        .unwrap_or_default()
-                };
-                if certain {
-                    states.must.0.extend(if transition.is_exact() { possible.clone() } else { sample() });
-                }
-                states.may.0.extend(possible);
-            }
-        }
-        initial.into_iter().collect()
-    }
-
     /// The bounds, at `location`, of a formula made of atoms and connectives.
     pub fn condition(&self, closure: &Closure, id: Id, location: Location) -> Bounds {
-        let fold = |operands: &[Id], neutral: bool, operation: fn(&Set, &Set) -> Set| {
-            operands.iter().fold(Bounds::exactly(Set::truth(neutral)), |all, &operand| {
-                all.combine(&self.condition(closure, operand, location), operation)
-            })
-        };
-        match &closure[id] {
-            Node::And(operands) => fold(operands, true, Set::intersect),
-            Node::Or(operands) => fold(operands, false, Set::union),
-            Node::Atom(atom) => self.atom(atom, location),
-            Node::NotAtom(atom) => self.atom(atom, location).negated(&Set::all()),
-            _ => Bounds::exactly(Set::truth(id == Id::TRUE)),
-        }
+        bounds_of_condition(closure, id, &|atom| self.atom(atom, location))
     }
 
     pub fn atom(&self, atom: &Atom, location: Location) -> Bounds {
         match atom {
-            Atom::Test(expr) => test(expr),
             Atom::Initial => self
                 .initial
+                .at
                 .iter()
                 .find(|entry| entry.0 == location)
                 .map(|entry| entry.1.clone())
                 .unwrap_or_default(),
-            Atom::Unknown => Bounds::unknown(),
-            Atom::Step(..) => unreachable!("tests on steps have become tests on states"),
             Atom::Terminated => self.terminated[location.index()].clone(),
-            Atom::At(name) => Bounds::exactly(Set::truth(self.program.is_at(location, name))),
+            _ => bounds_of_atom(self.program, atom, location),
         }
     }
 }
@@ -266,13 +211,4 @@ fn stuck(edges: &[Edge]) -> Bounds {
         possibly_enabled.extend(enabled);
     }
     Bounds { must: Must(surely_enabled), may: May(possibly_enabled) }.negated(&Set::all())
-}
-
-pub(crate) fn test(expr: &Expr) -> Bounds {
-    let (may, may_not) = (where_possibly_true(expr), where_possibly_true(&Expr::Not(expr.clone().into())));
-    if may.meets(&may_not) {
-        Bounds { must: Must(may.minus(&may_not)), may: May(may) }
-    } else {
-        Bounds::exactly(may)
-    }
 }

@@ -198,7 +198,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             return cells.clone();
         }
         let mut cells = vec![(Cube::all(), Marks::default())];
-        for (pair, &(request, grant)) in self.evaluator.fairness.iter().enumerate() {
+        for (pair, &(request, grant)) in self.evaluator.problem.fairness.iter().enumerate() {
             let granted = self.label([grant], place);
             let idle = self.label([!request], place).minus(&granted);
             let requested = granted.union(&idle).complement();

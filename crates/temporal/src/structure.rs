@@ -7,7 +7,8 @@ use absint_arith::{Cube, Set};
 use absint_kripke::Relation;
 use absint_logic::Memory;
 use absint_program::{Location, Transition, VarSet};
-use absint_solve::{Effort, Move, forward_invariant};
+use absint_solve::{Move, forward_invariant};
+use absint_system::Effort;
 use itertools::Itertools;
 
 use crate::model::{Edge, Model, place_of};
@@ -27,7 +28,7 @@ impl Structure {
             [false, true].map(|halted| Place { location, halted, memory: Memory::new() })
         };
         let places: Vec<Place> = model.program.locations().flat_map(both).collect();
-        let entries = model.initial.iter().map(|(location, _)| place_of(*location, false)).collect_vec();
+        let entries = model.initial.at.iter().map(|(location, _)| place_of(*location, false)).collect_vec();
         // The model has no edges from the set-up, or from where no path leads. The invariant must
         // exclude those places even if no analysis gets to strengthen it.
         let ends = model.edges.iter().map(|edge| (edge.from as u32, edge.to as u32));
@@ -79,7 +80,7 @@ impl Structure {
 /// The states of `layer` that may be initial.
 pub(crate) fn initial_region(model: &Model, layer: &Layer) -> Region {
     let mut region = vec![Set::empty(); layer.places.len()];
-    for (&place, (_, states)) in layer.entries.iter().zip(&model.initial) {
+    for (&place, (_, states)) in layer.entries.iter().zip(&model.initial.at) {
         region[place] = states.may.0.clone();
     }
     region

@@ -1,7 +1,8 @@
 //! Finding the arbitrary values with which a block has a given result.
 
 use absint_arith::{Comparison, Expr, Int, Operator, Var};
-use absint_program::{Block, Command};
+use absint_program::{Action, Block, Command};
+use absint_terms::{Choice, IntegerNode, Terms, Variable};
 
 use crate::Start;
 
@@ -16,96 +17,61 @@ pub(crate) fn solve(block: &Block, store: &[Option<Int>], goal: &[(Var, Int)]) -
         let is_right = goal.iter().all(|(var, value)| values[var.index()] == *value);
         is_right.then_some(Start { before, block: None, choices, values })
     };
-    let solved = |divides_by_zero: bool| {
-        let (before, slots) =
-            Slots { first: store.len(), count: 0, divides_by_zero }.solve(block, store, goal)?;
-        attempt(before, &slots)
-    };
-    let plain = store.iter().map(|value| value.clone().unwrap_or_default()).collect();
-    attempt(plain, &[]).or_else(|| solved(false)).or_else(|| solved(true))
-}
-
-/// Gives a variable to each `nondet()` and each division, in the order of the text.
-struct Slots {
-    first: usize,
-    count: usize,
-    /// Whether a division by zero gives the value of its slot, which makes the block harder to solve.
-    divides_by_zero: bool,
-}
-
-impl Slots {
-    fn next(&mut self) -> Expr {
-        self.count += 1;
-        Expr::Var(Var::new(self.first + self.count - 1))
-    }
-
-    /// The store before the block, and the values of the slots.
-    fn solve(
-        mut self,
-        block: &Block,
-        store: &[Option<Int>],
-        goal: &[(Var, Int)],
-    ) -> Option<(Vec<Int>, Vec<Int>)> {
-        let mut body: Vec<Command> = (block.commands.iter())
-            .map(|command| match command {
-                Command::Assign(var, expr) => Command::Assign(*var, self.named(expr)),
-                Command::Assume(expr) => Command::Assume(self.named(expr)),
-            })
-            .collect();
-        body.extend(goal.iter().map(|(var, value)| {
-            Command::Assume(Expr::Compare(
-                Comparison::Eq,
-                [Expr::Var(*var), Expr::Const(value.clone())].into(),
-            ))
-        }));
-        let slots = self.count;
-        let before: Vec<Expr> =
-            store.iter().map(|value| value.clone().map_or_else(|| self.next(), Expr::Const)).collect();
-        let arbitrary =
-            (self.first..self.first + self.count).map(|slot| Command::Assign(Var::new(slot), Expr::Nondet));
-        let given =
-            before.iter().enumerate().map(|(index, value)| Command::Assign(Var::new(index), value.clone()));
-        let whole = Block { commands: arbitrary.chain(given).chain(body).collect(), ..Block::default() };
-
+    let solved = || {
+        let mut terms = Terms::default();
+        let action = reaching(block, store, goal, &mut terms).showing_choices(store.len(), &mut terms);
+        let action = with_results_of_division_by_zero(action, &terms);
         // One case will do, so a few are tried before all are worked out.
         let sample = [FEW_CASES, usize::MAX].into_iter().find_map(|most| {
-            whole
-                .cases(|var| var.index() >= self.first, most)
-                .certain
-                .iter()
-                .find_map(|own| own.exact_sample())
+            action.cases(&terms, most).certain.iter().find_map(|case| case.exact_sample())
         })?;
         let point = sample.apply(sample.guard().witness());
-        let values: Vec<Int> =
-            (0..self.first + self.count).map(|index| point.get(Var::new(index)).clone()).collect();
-        let before = before.iter().map(|value| value.evaluate(&values, &mut Int::default)).collect();
-        Some((before, values[self.first..][..slots].to_vec()))
-    }
+        let value = |index: usize| point.get(Var::new(index)).clone();
+        let before =
+            store.iter().enumerate().map(|(index, known)| known.clone().unwrap_or_else(|| value(index)));
+        attempt(
+            before.collect(),
+            &(store.len()..).take(action.choices.all().len()).map(value).collect::<Vec<_>>(),
+        )
+    };
+    let plain = store.iter().map(|value| value.clone().unwrap_or_default()).collect();
+    attempt(plain, &[]).or_else(solved)
+}
 
-    fn named(&mut self, expr: &Expr) -> Expr {
-        let operands: Vec<Expr> = expr.operands().iter().map(|operand| self.named(operand)).collect();
-        let pair = || Box::new([operands[0].clone(), operands[1].clone()]);
-        match expr {
-            Expr::Const(_) | Expr::Var(_) => expr.clone(),
-            Expr::Nondet => self.next(),
-            Expr::Neg(_) => Expr::Neg(operands[0].clone().into()),
-            Expr::Not(_) => Expr::Not(operands[0].clone().into()),
-            Expr::Compare(comparison, _) => Expr::Compare(*comparison, pair()),
-            Expr::Binary(operator @ (Operator::Mul | Operator::And), _) => Expr::Binary(*operator, pair()),
-            Expr::Binary(operator, _) => {
-                let (slot, is_zero) = (self.next(), Expr::Not(operands[1].clone().into()));
-                let only_if = |condition, value| Expr::Binary(Operator::Mul, [condition, value].into());
-                let result = Expr::Binary(*operator, pair());
-                if !self.divides_by_zero {
-                    return result;
-                }
-                Expr::Sum(vec![only_if(Expr::Not(is_zero.clone().into()), result), only_if(is_zero, slot)])
-            }
-            Expr::Sum(_) => Expr::Sum(operands),
-            Expr::And(_) => Expr::And(operands),
-            Expr::Or(_) => Expr::Or(operands),
+/// Whether no choice lets `block` be taken from `store`.
+pub(crate) fn is_disabled(block: &Block, store: &[Option<Int>]) -> bool {
+    let mut terms = Terms::default();
+    reaching(block, store, &[], &mut terms).cases(&terms, usize::MAX).certain.is_empty()
+}
+
+/// The condition on the choices, and on the values that `store` lacks, under which `block` gives `goal`.
+fn reaching(block: &Block, store: &[Option<Int>], goal: &[(Var, Int)], terms: &mut Terms) -> Action {
+    let action = block.action(terms);
+    let mut conditions = vec![action.guard];
+    for (var, value) in goal {
+        let sides = [action.after(*var, terms), terms.constant(value.clone())];
+        conditions.push(terms.compare(Comparison::Eq, sides));
+    }
+    Action { guard: terms.and(conditions), update: Vec::new(), ..action }.substituted(
+        terms,
+        |terms, variable| {
+            let Variable::State(var) = variable else { return None };
+            Some(terms.constant(store[var.index()].clone()?))
+        },
+    )
+}
+
+/// An action that [shows its choices](Action::showing_choices), with the result of each division in
+/// place of the choice that stands for its result by zero. Where that choice is asked for, they are equal.
+fn with_results_of_division_by_zero(mut action: Action, terms: &Terms) -> Action {
+    for term in terms.integers_within(action.guard) {
+        if let IntegerNode::Binary { by_zero: Some(by_zero), .. } = terms[term]
+            && let IntegerNode::Variable(Variable::Choice(Choice(index))) = terms[by_zero]
+        {
+            action.update[index as usize].1 = term;
         }
     }
+    action
 }
 
 /// The values of the slots that a run of `block` asks for. Missing ones are zero.

@@ -160,14 +160,9 @@ impl<'a> Follower<'a, '_> {
     }
 
     fn finish(self, edge: Option<&Clause>, ending: Ending) -> Option<Run> {
-        let (program, location) = (self.guide.program, self.machine.location);
         let reasons =
             self.guide.all_reasons(edge.iter().flat_map(|edge| &edge.now), self.spot(), &self.machine)?;
-        let has_ended = program.can_end_at(location) && self.machine.can_move() == Some(false);
-        let ending = match has_ended {
-            true => Ending::Terminated(program.edges_from(location).iter().map(|edge| edge.id).collect()),
-            false => ending,
-        };
+        let ending = self.machine.termination().unwrap_or(ending);
         let formula = self.guide.derivation.closure.formula(self.claim.formula);
         Some(Run { formula, stem: self.stem, end: self.machine.state(), reasons, ending })
     }

@@ -1,24 +1,13 @@
 //! Why a state formula is true in one concrete state, by the claims of a derivation.
 
-use absint_answer::{Answer, Claim, Derivation, Question, Verdict};
+use absint_answer::{Claim, Derivation, Question};
 use absint_arith::Int;
 use absint_logic::{Atom, Closure, Id, Node, World};
-use absint_program::{Location, Program};
+use absint_program::Program;
 
+use crate::Reason;
 use crate::follow::follow;
-use crate::inputs::input_values;
 use crate::replay::Machine;
-use crate::{Reason, Start, Witness};
-
-/// The formula that the verdict says is true at the answer's starting state.
-pub(crate) fn shown_formula(answer: &Answer) -> Option<(&Derivation, Id)> {
-    let derivation = answer.derivation.as_ref()?;
-    match answer.verdict {
-        Verdict::Holds => Some((derivation, derivation.root)),
-        Verdict::Fails => Some((derivation, !derivation.root)),
-        Verdict::Unknown(_) => None,
-    }
-}
 
 pub(crate) fn needs_run(closure: &Closure, id: Id) -> bool {
     match &closure[id] {
@@ -43,17 +32,11 @@ pub(crate) struct Spot {
 }
 
 impl<'a> Guide<'a> {
-    pub fn witness(&self, formula: Id, location: Location, start: Start) -> Option<Witness> {
+    /// Why `formula` is true in the initial state of `machine`.
+    pub fn initial_reasons(&self, formula: Id, machine: &Machine<'a>) -> Option<Vec<Reason>> {
         let (index, layer) = self.derivation.layers.iter().enumerate().next_back()?;
-        let place = *layer.entries.iter().find(|&&place| layer.places[place].location == location)?;
-        let set_up = start.block.map(|block| (block, input_values(self.program, block, &start)));
-        let machine = Machine::new(self.program, location, start.values);
-        Some(Witness {
-            set_up,
-            before: start.before,
-            start: machine.state(),
-            reasons: self.reasons(formula, Spot { layer: index, place }, &machine)?,
-        })
+        let place = *layer.entries.iter().find(|&&place| layer.places[place].location == machine.location)?;
+        self.reasons(formula, Spot { layer: index, place }, machine)
     }
 
     /// Whether the state formula is known to be true.

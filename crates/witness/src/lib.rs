@@ -5,18 +5,21 @@
 
 mod choices;
 mod follow;
+mod grounds;
 mod guide;
 mod inputs;
 mod replay;
 
-use absint_answer::{Answer, Example, Question};
+use absint_answer::{Answer, Derivation, Evidence, Example, Question, Verdict};
 use absint_arith::{Int, Set, Var};
 use absint_budget::{self as budget, Limits};
-use absint_logic::Formula;
+use absint_logic::{Formula, Id};
 use absint_program::{BlockId, Location, Program};
 
 use crate::guide::Guide;
 pub use crate::inputs::InputValues;
+use crate::inputs::input_values;
+use crate::replay::Machine;
 
 /// An initial state, and why the verdict is true of it.
 #[derive(Clone, Debug)]
@@ -125,11 +128,9 @@ pub fn start(program: &Program, example: &Example) -> Option<Start> {
     })
 }
 
-/// Whether a run could explain the verdict of `answer`.
-pub fn can_have_run(question: &Question, answer: &Answer) -> bool {
-    question.is_ctlstar()
-        && guide::shown_formula(answer)
-            .is_some_and(|(derivation, id)| guide::needs_run(&derivation.closure, id))
+/// The formula that the verdict says is true at the answer's starting state.
+fn shown_formula(derivation: &Derivation, verdict: Verdict) -> Id {
+    if verdict == Verdict::Holds { derivation.root } else { !derivation.root }
 }
 
 /// The runs that explain the verdict, if any do.
@@ -139,16 +140,34 @@ pub fn witness(
     answer: &Answer,
     limits: &Limits,
 ) -> Result<Option<Witness>, Missing> {
-    let (Some((derivation, formula)), Some(example), true) =
-        (guide::shown_formula(answer), &answer.start, can_have_run(question, answer))
+    let (Some(proof), Some(example), true) = (answer.proofs.first(), &answer.start, question.is_ctlstar())
     else {
         return Ok(None);
     };
-    if !answer.has_evidence() {
-        return Err(Missing::NoEvidence);
+    match &proof.evidence {
+        Evidence::Regions(derivation)
+            if !guide::needs_run(&derivation.closure, shown_formula(derivation, answer.verdict)) =>
+        {
+            return Ok(None);
+        }
+        Evidence::States(exploration) if !grounds::has_run(exploration.grounds.as_deref()) => {
+            return Ok(None);
+        }
+        Evidence::States(exploration) if exploration.grounds.is_none() => return Err(Missing::TooLong),
+        evidence if !evidence.is_checkable() => return Err(Missing::NoEvidence),
+        _ => {}
     }
     let work = || {
-        Guide { program, question, derivation }.witness(formula, example.location, start(program, example)?)
+        let start = start(program, example)?;
+        let set_up = start.block.map(|block| (block, input_values(program, block, &start)));
+        let machine = Machine::new(program, example.location, start.values);
+        let reasons = match &proof.evidence {
+            Evidence::Regions(derivation) => Guide { program, question, derivation }
+                .initial_reasons(shown_formula(derivation, answer.verdict), &machine),
+            Evidence::States(exploration) => grounds::reasons(exploration.grounds.as_ref()?, &machine),
+            Evidence::Missing => None,
+        };
+        Some(Witness { set_up, before: start.before, start: machine.state(), reasons: reasons? })
     };
     match budget::run(limits, || budget::attempt(EFFORT, work)) {
         Ok(Ok(Some(witness))) => {

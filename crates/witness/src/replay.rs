@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use absint_answer::{Origin, Step};
 use absint_arith::{Constraint, Cube, Expr, Int, Linear, Point, Var};
 use absint_budget as budget;
-use absint_program::{Block, BlockId, Command, Location, Program, Transition, VarSet, is_local};
+use absint_program::{BlockId, Command, Location, Program, Transition, VarSet, is_local};
 
 use crate::inputs::input_values;
-use crate::{Action, State, Stretch, choices};
+use crate::{Action, Ending, State, Stretch, choices};
 
 /// Loops of at most this many rounds are run in full, as long as the run has not had many blocks.
 const FEW_ROUNDS: i64 = 32;
@@ -64,7 +64,7 @@ impl<'a> Machine<'a> {
             budget::spend(1);
             match &step.origin {
                 Origin::Move(None) => {}
-                Origin::Move(Some(block)) => stretches.push(self.run(*block, step, &goal)?),
+                Origin::Move(Some(block)) => stretches.push(self.run(*block, &goal)?),
                 Origin::Within(parts) if parts.len() == 1 => pending.push((&parts[0], goal)),
                 Origin::Within(parts) => {
                     let target = pinned(goal.iter().cloned())?;
@@ -82,7 +82,9 @@ impl<'a> Machine<'a> {
         Some(())
     }
 
-    fn run(&mut self, id: BlockId, step: &Step, goal: &Goal) -> Option<Stretch> {
+    /// Takes a block to the values of `goal`.
+    pub fn run(&mut self, id: BlockId, goal: &Goal) -> Option<Stretch> {
+        budget::spend(1 + self.values.len() / 8);
         let (edge, before) = (self.program.edge(id), self.state());
         let found = choices::solve(edge.block, &self.store(), goal).filter(|_| edge.from == self.location)?;
         // An `assume` on a stand-in can pass that on to any arbitrary value of the block.
@@ -97,7 +99,7 @@ impl<'a> Machine<'a> {
             }
         }
         self.unknown.extend(assignments(self.program, id).map(|own| own.0).filter(|_| assumes_unknown));
-        step.outputs.iter().for_each(|var| _ = self.unknown.remove(var));
+        goal.iter().for_each(|(var, _)| _ = self.unknown.remove(*var));
         let inputs = input_values(self.program, id, &found);
         (self.location, self.values, self.blocks) = (edge.to, found.values, self.blocks + 1);
         Some(self.stretch(Action::Block { block: id, choices: found.choices, inputs }, &before))
@@ -181,21 +183,20 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The ending of a run that has terminated here, if it has.
+    pub fn termination(&self) -> Option<Ending> {
+        let blocks = || self.program.edges_from(self.location).iter().map(|edge| edge.id).collect();
+        (self.program.can_end_at(self.location) && self.can_move() == Some(false))
+            .then(|| Ending::Terminated(blocks()))
+    }
+
     /// Whether some block can be taken; `None` if that is not known.
     pub fn can_move(&self) -> Option<bool> {
         let (store, edges) = (self.store(), self.program.edges_from(self.location));
         if edges.iter().any(|edge| choices::solve(edge.block, &store, &[]).is_some()) {
             return Some(true);
         }
-        let mut cases = edges.iter().flat_map(|edge| {
-            // With the store's values in it, few of a block's cases are left.
-            let values = self.values.iter().enumerate();
-            let given =
-                values.map(|(index, value)| Command::Assign(Var::new(index), Expr::Const(value.clone())));
-            let commands = given.chain(edge.block.commands.iter().cloned()).collect();
-            Block { commands, ..Block::default() }.transitions(|_| false)
-        });
-        cases.next().is_none().then_some(false)
+        edges.iter().all(|edge| choices::is_disabled(edge.block, &store)).then_some(false)
     }
 
     fn store(&self) -> Vec<Option<Int>> {

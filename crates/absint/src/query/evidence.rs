@@ -1,14 +1,15 @@
-//! Answers with evidence: for a certificate, or for a run to show.
+//! The run that explains an answer.
 //!
-//! Counter prophecies give no evidence of their own. Where evidence is wanted, it comes from truth
-//! prophecies.
+//! Counter prophecies and abstraction give no evidence, and a search cannot fold the loops of a long
+//! run. Then the question is asked again, of truth prophecies.
 
 use std::time::{Duration, Instant};
 
-use absint_answer::{Answer, Question};
+use absint_answer::{Answer, Evidence, Question};
 use absint_budget::{self as budget, Limits};
+use absint_portfolio::{Method, Options, verify};
 use absint_program::Program;
-use absint_temporal::{Method, Options, verify};
+use absint_system::Goal;
 use absint_witness::{Missing, Witness};
 
 /// The steps that may go into asking again for the sake of a run alone.
@@ -17,11 +18,6 @@ pub(crate) const EFFORT_FOR_A_RUN: u64 = 3_000_000;
 const LEAST_TIME_FOR_A_RUN: Duration = Duration::from_millis(100);
 /// Several such moments together end within this of the time limit.
 const MOST_OVERTIME: Duration = Duration::from_millis(250);
-
-/// Like [`verify`], but by truth prophecies whatever the method, so that the answer has evidence.
-pub(super) fn verify_with_evidence(program: &Program, question: &Question, options: &Options) -> Answer {
-    verify(program, question, &Options { method: Method::Tableau, ..options.clone() })
-}
 
 /// The limits, with a moment more if they are reached.
 pub(super) fn with_time_for_a_run(limits: &Limits) -> Limits {
@@ -38,11 +34,16 @@ pub(super) fn witness(
     limits: &Limits,
 ) -> Result<Option<Witness>, Missing> {
     let limits = with_time_for_a_run(limits);
-    if answer.has_evidence() || !absint_witness::can_have_run(question, answer) {
-        return absint_witness::witness(program, question, answer, &limits);
-    }
-    let options = Options { limits: limits.clone(), ..Options::default() };
-    let again = budget::attempt(EFFORT_FOR_A_RUN, || verify_with_evidence(program, question, &options));
-    let again = again.ok().filter(|again| again.verdict == answer.verdict).ok_or(Missing::NoEvidence)?;
+    let is_by_search =
+        answer.proofs.first().is_some_and(|proof| matches!(proof.evidence, Evidence::States(_)));
+    let (missing, method) = match absint_witness::witness(program, question, answer, &limits) {
+        Err(Missing::NoEvidence) => (Missing::NoEvidence, Method::Auto),
+        Err(missing) if is_by_search => (missing, Method::Tableau),
+        outcome => return outcome,
+    };
+    let goal = Goal { needs_evidence: true, ..Goal::default() };
+    let options = Options { method, goal, limits: limits.clone(), ..Options::default() };
+    let again = budget::attempt(EFFORT_FOR_A_RUN, || verify(program, question, &options));
+    let again = again.ok().filter(|again| again.verdict == answer.verdict).ok_or(missing)?;
     absint_witness::witness(program, question, &again, &limits)
 }

@@ -17,8 +17,9 @@ use absint_frontend::{
     Error, Source, parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula,
     parse_module_formula,
 };
+pub use absint_portfolio::Method;
+use absint_portfolio::Options;
 use absint_program::Program;
-use absint_refine::Separation;
 
 pub use self::model::AnsweredModel;
 pub use self::program::Answered;
@@ -33,20 +34,9 @@ pub struct Query<S = Program> {
     subject: Arc<S>,
     wording: Wording,
     question: Question,
-    settings: Settings,
-}
-
-/// How a question about a program is decided.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Method {
-    #[default]
-    Auto,
-    /// Counter prophecies, eliminated with Z3.
-    Prophecy,
-    /// Truth prophecies: a product with the formula's automaton.
-    Tableau,
-    /// Abstraction to a partial model, and refinement.
-    Abstraction(Separation),
+    options: Options,
+    /// Whether the answer about a model has its concretisations and environments, however large.
+    is_explained: bool,
 }
 
 /// The question in the user's words, by which it can be put to another reading of the same source.
@@ -67,27 +57,15 @@ enum Property {
     Safety { errors: Vec<String> },
 }
 
-#[derive(Clone, Debug, Default)]
-struct Settings {
-    method: Method,
-    is_exact: bool,
-    is_everywhere: bool,
-    is_thorough: bool,
-    is_for_precondition: bool,
-    /// Whether to stop as soon as the verdict is known.
-    is_for_verdict: bool,
-    is_explained: bool,
-    limits: Limits,
-}
-
 impl<S> Clone for Query<S> {
     fn clone(&self) -> Query<S> {
-        let Query { subject, wording, question, settings } = self;
+        let Query { subject, wording, question, options, is_explained } = self;
         Query {
             subject: subject.clone(),
             wording: wording.clone(),
             question: question.clone(),
-            settings: settings.clone(),
+            options: options.clone(),
+            is_explained: *is_explained,
         }
     }
 }
@@ -142,7 +120,7 @@ impl<S: Subject> Query<S> {
     fn new(subject: Arc<S>, property: Property, question: Question) -> Query<S> {
         let wording =
             Wording { property, assumptions: Vec::new(), fairness: Vec::new(), is_by_states: false };
-        Query { subject, wording, question, settings: Settings::default() }
+        Query { subject, wording, question, options: Options::default(), is_explained: false }
     }
 
     /// The same question with the same options, about another program or model with the same names.
@@ -152,7 +130,8 @@ impl<S: Subject> Query<S> {
             Query::asking(subject.into_subject(), property.clone())?.initial(self.question.initial);
         query = assumptions.iter().try_fold(query, |query, condition| query.assume(condition))?;
         query = fairness.iter().try_fold(query, |query, pair| query.fairness(pair))?;
-        Ok(Query { settings: self.settings.clone(), ..if *is_by_states { query.by_states() } else { query } })
+        query = if *is_by_states { query.by_states() } else { query };
+        Ok(Query { options: self.options.clone(), is_explained: self.is_explained, ..query })
     }
 
     /// Counts only the initial states that satisfy `condition`.
@@ -188,56 +167,56 @@ impl<S: Subject> Query<S> {
 
     /// It has no effect on a finite model.
     pub fn method(mut self, method: Method) -> Query<S> {
-        self.settings.method = method;
+        self.options.method = method;
         self
     }
 
     /// Whether to work on the precondition until it is exact, or until the limits are reached.
     pub fn exact(mut self, is_exact: bool) -> Query<S> {
-        self.settings.is_exact = is_exact;
+        self.options.goal.exact = is_exact;
         self
     }
 
     /// Whether to give the precondition at every location.
     pub fn all_locations(mut self, is_everywhere: bool) -> Query<S> {
-        self.settings.is_everywhere = is_everywhere;
+        self.options.goal.everywhere = is_everywhere;
         self
     }
 
     /// Whether to ask if all or none of the concretisations of a partial model, or of an abstraction,
     /// satisfy the formula.
     pub fn thorough(mut self, is_thorough: bool) -> Query<S> {
-        self.settings.is_thorough = is_thorough;
+        self.options.thorough = is_thorough;
         self
     }
 
     /// Whether the precondition matters more than the verdict, which one initial state could settle.
     pub fn for_precondition(mut self, is_for_precondition: bool) -> Query<S> {
-        self.settings.is_for_precondition = is_for_precondition;
+        self.options.goal.without_samples = is_for_precondition;
         self
     }
 
     /// Whether the answer about a model has its concretisations and environments, however large.
     pub fn explained(mut self, is_explained: bool) -> Query<S> {
-        self.settings.is_explained = is_explained;
+        self.is_explained = is_explained;
         self
     }
 
     /// When to give up. By default that is never.
     pub fn limits(mut self, limits: Limits) -> Query<S> {
-        self.settings.limits = limits;
+        self.options.limits = limits;
         self
     }
 
     /// Gives up this long from now.
     pub fn timeout(mut self, timeout: Duration) -> Query<S> {
-        self.settings.limits.deadline = Limits::after(timeout).deadline;
+        self.options.limits.deadline = Limits::after(timeout).deadline;
         self
     }
 
     /// Gives up when the whole process takes up more than this many bytes.
     pub fn memory(mut self, bytes: u64) -> Query<S> {
-        self.settings.limits.memory = Some(MemoryLimit::new(bytes));
+        self.options.limits.memory = Some(MemoryLimit::new(bytes));
         self
     }
 

@@ -10,17 +10,16 @@ use absint_frontend::Error;
 use absint_kripke::Model;
 use absint_report::{ModelView, Sense};
 
-use super::{Property, Query, Settings};
+use super::{Property, Query};
 
 impl Query<Model> {
     /// It fails for the few questions that thorough checking and module checking have no game for.
     pub fn answer(self) -> Result<AnsweredModel, Error> {
-        let (model, question, settings) = (&*self.subject, &self.question, &self.settings);
-        let options = &self.options();
+        let (model, question, options) = (&*self.subject, &self.question, &self.finite_options());
         let answer = match self.sense() {
             Sense::Compositional => Ok(check(model, question, options)),
             Sense::Thorough => check_thoroughly(model, question, options),
-            Sense::Module if settings.is_thorough && !model.is_complete() => {
+            Sense::Module if self.options.thorough && !model.is_complete() => {
                 return Err(Error::plain("a module cannot be checked thoroughly"));
             }
             Sense::Module => check_module(model, question, options),
@@ -35,7 +34,7 @@ impl Query<Model> {
         if !model.is_complete() {
             return Err(Error::plain("there are no certificates for partial models"));
         }
-        let (mut answer, tables) = check_with_tables(model, &self.question, is_open, &self.options());
+        let (mut answer, tables) = check_with_tables(model, &self.question, is_open, &self.finite_options());
         let certificate = model_certificate(model, &self.question, is_open, &answer, &tables);
         if self.sense() == Sense::Thorough {
             // Every concretisation of a complete model is bisimilar to it.
@@ -51,15 +50,18 @@ impl Query<Model> {
         Ok((AnsweredModel { query: self, answer }, certificate))
     }
 
-    fn options(&self) -> Options {
-        let Settings { is_everywhere, is_explained, ref limits, .. } = self.settings;
-        Options { everywhere: is_everywhere, full_witness: is_explained, limits: limits.clone() }
+    fn finite_options(&self) -> Options {
+        Options {
+            everywhere: self.options.goal.everywhere,
+            full_witness: self.is_explained,
+            limits: self.options.limits.clone(),
+        }
     }
 
     fn sense(&self) -> Sense {
         match self.wording.property {
             Property::Module { .. } => Sense::Module,
-            _ if self.settings.is_thorough => Sense::Thorough,
+            _ if self.options.thorough => Sense::Thorough,
             _ => Sense::Compositional,
         }
     }
@@ -85,7 +87,7 @@ impl AnsweredModel {
             answer: &self.answer,
             sense: self.query.sense(),
             by_states: None,
-            full: self.query.settings.is_explained,
+            full: self.query.is_explained,
         }
     }
 

@@ -6,29 +6,32 @@ use absint_answer::{Answer, Question, Verdict};
 use absint_budget as budget;
 use absint_certificate::Certificate;
 use absint_frontend::{Format, Source};
+use absint_portfolio::{EngineMaker, Options, verify};
 use absint_program::{Location, Program};
 use absint_report::html::{AnswerPage, Input};
 use absint_report::{AnswerView, Reading, WitnessView};
-use absint_temporal::{self as temporal, Options};
+use absint_system::{Engine, Goal, Problem};
 use absint_witness::{Missing, Witness};
 
 use super::evidence::{self, with_time_for_a_run};
 use super::subformulas::{reachability, subformulas};
-use super::{Method, Query, Settings};
+use super::{Method, Query};
 
 impl Query<Program> {
     pub fn answer(self) -> Answered {
-        let (program, question, options) = (&*self.subject, &self.question, &self.options());
-        let before = budget::spent();
-        let mut answer = match self.settings.method {
-            Method::Abstraction(separation) => {
-                let refining = absint_refine::Options { separation, thorough: self.settings.is_thorough };
-                absint_refine::verify(program, question, options, refining)
-            }
-            _ => temporal::verify(program, question, options),
-        };
+        let (program, question, before) = (&*self.subject, &self.question, budget::spent());
+        let mut answer = verify(program, question, &self.options);
         answer.warnings.extend(question.warnings_about_names(program));
         Answered { answer, query: self, steps: budget::spent() - before }
+    }
+
+    /// Adds an engine, which takes the first turn of each round. See [`crate::engine`].
+    pub fn with_engine(
+        mut self,
+        make: impl for<'p> Fn(&'p Problem<'p>) -> Box<dyn Engine + 'p> + Send + Sync + 'static,
+    ) -> Query {
+        self.options.engines.push(EngineMaker::new(make));
+        self
     }
 
     /// An answer by abstraction and refinement.
@@ -49,9 +52,13 @@ impl Query<Program> {
     }
 
     /// An answer, and a proof of it for [`crate::checker::check`]. Counter prophecies and abstraction
-    /// give no evidence, so truth prophecies take their place.
-    pub fn certified(self) -> (Answered, Certificate) {
-        let answered = self.method(Method::Tableau).answer();
+    /// give no evidence, so the other engines take their place.
+    pub fn certified(mut self) -> (Answered, Certificate) {
+        if let Method::Prophecy | Method::Abstraction(_) = self.options.method {
+            self.options.method = Method::Auto;
+        }
+        self.options.goal.needs_evidence = true;
+        let answered = self.answer();
         let certificate = answered.certificate();
         (answered, certificate)
     }
@@ -61,24 +68,9 @@ impl Query<Program> {
     pub(super) fn avoiding(&self, locations: &[Location]) -> Query {
         let assumptions = self.question.assumptions.clone();
         let question = Question { assumptions, ..Question::safety(&self.subject, locations) };
-        let settings =
-            Settings { is_for_verdict: true, limits: self.settings.limits.clone(), ..Settings::default() };
-        Query { question, settings, ..self.clone() }
-    }
-
-    fn options(&self) -> Options {
-        Options {
-            method: match self.settings.method {
-                Method::Auto => temporal::Method::Auto,
-                Method::Prophecy => temporal::Method::Prophecy,
-                Method::Tableau | Method::Abstraction(_) => temporal::Method::Tableau,
-            },
-            exact: self.settings.is_exact,
-            is_for_verdict: self.settings.is_for_verdict,
-            everywhere: self.settings.is_everywhere,
-            without_samples: self.settings.is_for_precondition,
-            limits: self.settings.limits.clone(),
-        }
+        let goal = Goal { is_for_verdict: true, ..Goal::default() };
+        let options = Options { goal, limits: self.options.limits.clone(), ..Options::default() };
+        Query { question, options, ..self.clone() }
     }
 }
 
@@ -108,14 +100,14 @@ impl Answered {
 
     /// The counterexample or the witness, if a run can explain the verdict.
     pub fn witness(&self) -> Result<Option<Witness>, Missing> {
-        let Query { subject, question, settings, .. } = &self.query;
-        evidence::witness(subject, question, &self.answer, &settings.limits)
+        let Query { subject, question, options, .. } = &self.query;
+        evidence::witness(subject, question, &self.answer, &options.limits)
     }
 
     /// The answer to a coarser reading of the question, to set beside this one.
     pub fn contrast(&self, reading: Reading) -> Answered {
         let mut query = self.query.clone();
-        if let Method::Abstraction(_) = query.settings.method {
+        if let Method::Abstraction(_) = query.options.method {
             query = query.method(Method::Auto);
         }
         match reading {
@@ -129,7 +121,7 @@ impl Answered {
     /// moment even if the time is up, since undefined behaviour must not keep the user from it.
     pub fn over_integers(&self, source: &Source, format: Option<Format>) -> Option<Answered> {
         let dialect = self.query.subject.source_map()?.dialect.over_integers();
-        let limits = with_time_for_a_run(&self.query.settings.limits);
+        let limits = with_time_for_a_run(&self.query.options.limits);
         let program = budget::run(&limits, || crate::parse_program(source, format, &dialect)).ok()?.ok()?;
         Some(self.query.about(program).ok()?.limits(limits).answer())
     }

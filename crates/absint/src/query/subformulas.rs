@@ -9,11 +9,13 @@ use absint_answer::{Kind, Precondition, Verdict};
 use absint_budget as budget;
 use absint_kripke::Truth;
 use absint_logic::Formula;
+use absint_portfolio::Options;
 use absint_program::Location;
 use absint_report::html::Subformula;
+use absint_system::Goal;
 use itertools::Itertools;
 
-use super::{Query, Settings};
+use super::Query;
 
 /// The steps that may go into one part, and the number of parts that get them.
 const EFFORT: u64 = 5_000_000;
@@ -41,7 +43,7 @@ pub(super) fn reachability(query: &Query, tree: &Subformula) -> BTreeMap<Locatio
             verdict => Some(Truth::from(verdict == Verdict::Fails)),
         }
     };
-    let has_time = || query.settings.limits.reached().is_none();
+    let has_time = || query.options.limits.reached().is_none();
     let truth = |location| has_time().then(|| is_reached(location)).flatten().unwrap_or(Truth::Unknown);
     failing_first.unique().map(|location| (location, truth(location))).collect()
 }
@@ -80,13 +82,13 @@ impl<'a> Walk<'a> {
 
     fn ask(&mut self, formula: &Formula) -> Option<Vec<Precondition>> {
         self.asked += 1;
-        let limits = self.query.settings.limits.clone();
+        let limits = self.query.options.limits.clone();
         if self.asked > MOST_ASKED || limits.reached().is_some() {
             return None;
         }
-        let settings =
-            Settings { is_everywhere: true, is_for_precondition: true, limits, ..Settings::default() };
-        let mut query = Query { settings, ..self.query.clone() };
+        let goal = Goal { everywhere: true, without_samples: true, ..Goal::default() };
+        let mut query =
+            Query { options: Options { goal, limits, ..Options::default() }, ..self.query.clone() };
         query.question.formula = formula.clone();
         let answer = budget::attempt(EFFORT, || query.answer().answer).ok()?;
         Some(answer.everywhere).filter(|regions| !regions.is_empty())

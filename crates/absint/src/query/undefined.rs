@@ -50,7 +50,7 @@ impl Answered {
         if self.verdict() != Verdict::Fails {
             return None;
         }
-        let limits = with_time_for_a_run(&self.query.settings.limits);
+        let limits = with_time_for_a_run(&self.query.options.limits);
         let reaching = |locations: &[Location]| {
             let query = self.query.avoiding(locations).limits(limits.clone());
             let answered = budget::attempt(EFFORT_FOR_A_RUN + self.steps, || query.answer()).ok()?;

@@ -9,28 +9,28 @@ mod termination;
 mod upper;
 mod verdict;
 
-use absint_answer::Question;
-use absint_certificate::{Certificate, Claim};
-use absint_program::Program;
+use absint_certificate::{Claim, Layer, Precondition};
 
-use self::layers::Checker;
+pub(crate) use self::layers::Checker;
+pub(crate) use self::verdict::Preconditions;
 use crate::error::Error;
-use crate::validity::Judge;
 
-pub(crate) fn check(
-    program: &Program,
-    question: &Question,
-    certificate: &Certificate,
-    judge: &Judge,
-) -> Result<(), Error> {
-    let mut checker = Checker::new(program, question, certificate, judge);
-    certificate.focus.iter().try_for_each(|text| checker.narrow(text))?;
-    for layer in &certificate.layers {
-        checker.add_layer(layer)?;
-        layer.claims.iter().try_for_each(|claim| match claim {
-            Claim::Path(claim) => checker.add_path_claim(claim),
-            Claim::Game(claim) => checker.add_game_claim(claim),
-        })?;
+impl<'a> Checker<'a> {
+    /// Checks that the `layers` prove the preconditions of the initial states, and those everywhere.
+    pub fn check_regions(
+        &mut self,
+        focus: Option<&'a str>,
+        layers: &'a [Layer],
+        shown: [&'a [Precondition]; 2],
+    ) -> Result<(), Error> {
+        focus.into_iter().try_for_each(|text| self.narrow(text))?;
+        for layer in layers {
+            self.add_layer(layer)?;
+            layer.claims.iter().try_for_each(|claim| match claim {
+                Claim::Path(claim) => self.add_path_claim(claim),
+                Claim::Game(claim) => self.add_game_claim(claim),
+            })?;
+        }
+        self.check_preconditions(shown)
     }
-    checker.check_answer(&certificate.answer)
 }

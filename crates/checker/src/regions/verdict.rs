@@ -1,18 +1,45 @@
 //! From what is proved at the places to the answer that was printed.
 
-use std::collections::HashMap;
-
 use absint_answer::Initial;
 use absint_arith::{Int, Linear, Var};
 use absint_certificate::{Answer, Example, Precondition, Verdict};
 use absint_program::{Command, Location, VarSet};
-use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::layers::Checker;
 use crate::condition::Condition::{self, Truth};
 use crate::condition::{Store, all, any, equal};
-use crate::error::{Error, ensure};
+use crate::error::{Error, ensure, no_location};
+use crate::reader::numbers;
 use crate::semantics::Effect;
+
+/// Where the property is said to hold, and where to fail, at each location.
+pub(crate) struct Preconditions(FxHashMap<Location, [Vec<Condition>; 2]>);
+
+impl Preconditions {
+    pub fn of<'a>(
+        checker: &Checker<'a>,
+        written: impl IntoIterator<Item = &'a Precondition>,
+    ) -> Result<Preconditions, Error> {
+        let mut sides: FxHashMap<Location, [Vec<Condition>; 2]> = FxHashMap::default();
+        for Precondition { location, holds, fails } in written {
+            let here = sides
+                .entry(checker.program.location(location).ok_or_else(|| no_location(location))?)
+                .or_default();
+            here[0].push(checker.reader.set(holds)?);
+            here[1].push(checker.reader.set(fails)?);
+        }
+        Ok(Preconditions(sides))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn at(&self, location: Location) -> [Condition; 2] {
+        self.0.get(&location).cloned().unwrap_or_default().map(any)
+    }
+}
 
 impl<'a> Checker<'a> {
     /// Conditions that together hold of every initial state. Their other variables are arbitrary.
@@ -52,22 +79,54 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn check_answer(&self, answer: &'a Answer) -> Result<(), Error> {
-        // One state settles `Initial::All` by failing, and `Initial::Some` by holding.
-        let by_one = if self.question.initial == Initial::Some { Verdict::Holds } else { Verdict::Fails };
-        let [initial, everywhere] = [&answer.initial, &answer.everywhere]
-            .map(|all| all.iter().into_group_map_by(|own| &own.location[..]));
+    /// Checks that the places prove the preconditions of the `initial` states, and those `everywhere`.
+    pub(super) fn check_preconditions(
+        &self,
+        [initial, everywhere]: [&'a [Precondition]; 2],
+    ) -> Result<(), Error> {
+        let (initial, everywhere) = (Preconditions::of(self, initial)?, Preconditions::of(self, everywhere)?);
         for (location, states) in self.initial_states() {
-            let [holds, fails] = self.sides(&initial, location)?;
-            let name = self.program.location_name(location);
+            let ([holds, fails], name) = (initial.at(location), self.program.location_name(location));
             let place = self.entries.get(&location).map(|&place| &self.places[place]);
-            let invariant = place.map_or(Truth(true), |place| place.invariant.clone());
-            let states = all([states, any([self.focus.not(), invariant])]);
+            let states = self.within_invariant(location, states);
             for (word, stores, formula) in [("holds", &holds, self.root), ("fails", &fails, !self.root)] {
                 let name = format_args!("the property {word} where the precondition at {name} says");
                 let proved = all([self.focus.clone(), self.proved_at(formula, location, place)]);
                 self.judge.require(name, &[&states, stores], &proved)?;
             }
+        }
+        ensure(everywhere.is_empty() || (!self.places.is_empty() && self.focus.not().is_false()), || {
+            "the preconditions have places".to_owned()
+        })?;
+        for (index, place) in self.places.iter().enumerate() {
+            for (stores, formula) in everywhere
+                .at(place.location)
+                .iter()
+                .zip([self.root, !self.root])
+                .filter(|side| !side.0.is_false())
+            {
+                let name = format_args!("the precondition at {} is proved", self.place_name(index));
+                self.judge.require(name, &[&place.invariant, stores], &self.proved(formula, index))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Some initial `states`, with the invariant that they have been shown to keep.
+    fn within_invariant(&self, location: Location, states: Condition) -> Condition {
+        let invariant =
+            self.entries.get(&location).map_or(Truth(true), |&place| self.places[place].invariant.clone());
+        all([states, any([self.focus.not(), invariant])])
+    }
+
+    /// Checks that the verdict, and whether it is exact, follow from the answer's own preconditions.
+    pub fn check_verdict(&self, answer: &'a Answer) -> Result<(), Error> {
+        // One state settles `Initial::All` by failing, and `Initial::Some` by holding.
+        let by_one = if self.question.initial == Initial::Some { Verdict::Holds } else { Verdict::Fails };
+        let initial = Preconditions::of(self, &answer.initial)?;
+        for (location, states) in self.initial_states() {
+            let ([holds, fails], name) = (initial.at(location), self.program.location_name(location));
+            let states = self.within_invariant(location, states);
             if answer.verdict != Verdict::Unknown && answer.verdict != by_one {
                 let side = if answer.verdict == Verdict::Holds { &holds } else { &fails };
                 self.judge.require(
@@ -84,18 +143,6 @@ impl<'a> Checker<'a> {
                 )?;
             }
         }
-        ensure(
-            answer.everywhere.is_empty() || (!self.places.is_empty() && self.focus.not().is_false()),
-            || "the preconditions have places".to_owned(),
-        )?;
-        for (index, place) in self.places.iter().enumerate().filter(|_| !answer.everywhere.is_empty()) {
-            for (stores, formula) in
-                self.sides(&everywhere, place.location)?.iter().zip([self.root, !self.root])
-            {
-                let name = format_args!("the precondition at {} is proved", self.place_name(index));
-                self.judge.require(name, &[&place.invariant, stores], &self.proved(formula, index))?;
-            }
-        }
         if answer.verdict != by_one {
             return Ok(());
         }
@@ -103,35 +150,15 @@ impl<'a> Checker<'a> {
         let Some((location, store)) = example else {
             return Err(Error::Rejected("an initial state is given that settles the verdict".to_owned()));
         };
-        let side = self.sides(&initial, location)?[usize::from(by_one == Verdict::Fails)].clone();
+        let side = initial.at(location)[usize::from(by_one == Verdict::Fails)].clone();
         let settles = all([side, self.proved_at(self.assumption, location, None)]).at(&store);
         self.judge.require(format_args!("the initial state that is given settles the verdict"), &[], &settles)
-    }
-
-    /// Where the property is said to hold at `at`, and where to fail.
-    fn sides(
-        &self,
-        preconditions: &HashMap<&str, Vec<&'a Precondition>>,
-        at: Location,
-    ) -> Result<[Condition; 2], Error> {
-        let mut sides = [Vec::new(), Vec::new()];
-        for own in preconditions.get(self.program.location_name(at)).into_iter().flatten() {
-            sides[0].push(self.reader.set(&own.holds)?);
-            sides[1].push(self.reader.set(&own.fails)?);
-        }
-        Ok(sides.map(any))
     }
 
     /// The state that `example` makes, if that is initial, the assumptions aside. A variable whose
     /// value is not known is left to stand for any.
     fn run(&self, example: &Example) -> Result<Option<(Location, Store)>, Error> {
         let program = self.program;
-        let numbers = |texts: &[String]| {
-            let number = |text: &String| {
-                text.parse().map_err(|_| Error::Malformed(format!("{text:?} is not a number")))
-            };
-            texts.iter().map(number).collect::<Result<Vec<Int>, _>>()
-        };
         let (values, mut choices) = (numbers(&example.values)?, numbers(&example.choices)?.into_iter());
         ensure(values.len() == program.variables().len(), || {
             "the example gives each variable a value".to_owned()

@@ -9,4 +9,6 @@ mod model;
 mod paths;
 mod proof;
 
+pub(crate) use self::graph::{Graph, Meaning};
 pub(crate) use self::model::check_model;
+pub(crate) use self::proof::check_tables;

@@ -15,7 +15,7 @@ use crate::unfolding::Laws;
 use crate::validity::Judge;
 
 /// The last layer of `graph`, with all that the `tables` prove there.
-pub(super) fn check_tables<'a>(
+pub(crate) fn check_tables<'a>(
     mut graph: Graph<'a>,
     tables: &Tables,
     judge: &Judge,

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 
-use absint_answer::Trace;
+use absint_answer::{Ground, Trace};
 use absint_budget as budget;
-use absint_kripke::{Modality, Relation, Truth};
+use absint_kripke::{Modality, Relation, State, Truth};
 use absint_logic::{Id, Node};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,9 +28,10 @@ impl Checker<'_> {
                 }
                 Node::Exists(_, path) => {
                     let product = self.product(path, Modality::Must);
-                    let run = product.run(self.graph.edges(Modality::Must), here)?;
+                    let run = product.run(self.graph.edges(Modality::Must), here, Ending::Lasso)?;
                     nodes.extend(&run.stem[1..]);
                     (cycle, claims, is_shown) = (run.cycle, run.last_claims, true);
+                    claims.retain(|_| cycle.is_empty());
                 }
                 _ => {}
             }
@@ -44,18 +45,61 @@ impl Checker<'_> {
         cycle.rotate_right(turn);
         is_shown.then_some(Trace { stem, cycle })
     }
+
+    /// Why `id` is true in the initial state with this index. Each stem begins with the state that
+    /// its formula is about.
+    pub fn grounds(&mut self, id: Id, initial: usize) -> Option<Vec<Ground<State, Id>>> {
+        self.grounds_at(&[id], self.graph.initial[initial])
+    }
+
+    fn grounds_at(&mut self, claims: &[Id], node: u32) -> Option<Vec<Ground<State, Id>>> {
+        let mut all = Vec::new();
+        for &claim in claims {
+            match self.closure[claim] {
+                Node::True => {}
+                Node::And(ref operands) => all.extend(self.grounds_at(operands, node)?),
+                Node::Or(ref operands) => {
+                    let operand =
+                        operands.iter().find(|&&operand| self.value(operand, node) == Truth::True)?;
+                    all.extend(self.grounds_at(&[*operand], node)?);
+                }
+                Node::Exists(_, path)
+                    if claim != self.structure.has_path || !self.structure.always_has_path =>
+                {
+                    let product = self.product(path, Modality::Must);
+                    let run = product.run(self.graph.edges(Modality::Must), node, Ending::Earliest)?;
+                    let grounds = self.grounds_at(&run.last_claims, *run.stem.last()?)?;
+                    let [stem, cycle] = [run.stem, run.cycle]
+                        .map(|nodes| nodes.into_iter().map(|node| self.graph.state(node)).collect());
+                    all.push(Ground::Run { formula: claim, stem, cycle, grounds });
+                }
+                Node::ForAll(..) => all.push(Ground::EveryPath(claim)),
+                _ => all.push(Ground::Fact(claim)),
+            }
+        }
+        Some(all)
+    }
+}
+
+/// Where a run ends once nothing more is asked of it, if not every state has a fair path.
+#[derive(Clone, Copy, PartialEq)]
+enum Ending {
+    /// There and then, provided that it has one.
+    Earliest,
+    /// In a fair cycle.
+    Lasso,
 }
 
 struct Run {
     stem: Vec<u32>,
     /// It leads from the end of the stem back to it.
     cycle: Vec<u32>,
-    /// If there is no cycle, the state formulas that the end of the stem has to satisfy.
+    /// The state formulas that the end of the stem has to satisfy.
     last_claims: Vec<Id>,
 }
 
 impl Product {
-    fn run(&self, edges: &Relation, start: u32) -> Option<Run> {
+    fn run(&self, edges: &Relation, start: u32, ending: Ending) -> Option<Run> {
         let nodes = |pairs: &[Pair]| pairs.iter().map(|pair| pair.1).collect_vec();
         let onward = |pair| {
             self.steps(edges, pair)
@@ -63,7 +107,15 @@ impl Product {
                 .filter(|&(state, node)| self.winning[state][node as usize])
         };
         let last_arc = |(state, node): Pair| {
-            self.arcs[state].iter().find(|arc| arc.to.is_none() && arc.guard[node as usize])
+            let ends_early = |arc: &Arc, to: usize| {
+                ending == Ending::Earliest
+                    && arc.clause.next.is_empty()
+                    && self.states.values[state].iter().any(|&id| id != Id::TRUE)
+                    && edges.of(node).iter().any(|&next| self.winning[to][next as usize])
+            };
+            self.arcs[state]
+                .iter()
+                .find(|arc| arc.guard[node as usize] && arc.to.is_none_or(|to| ends_early(arc, to)))
         };
         let mut in_fair_set = vec![fixedbitset::FixedBitSet::new(); self.arcs.len()];
         self.fair_sets
@@ -80,7 +132,15 @@ impl Product {
                 last_claims: arc.clause.now.iter().copied().collect(),
             },
             None => {
-                Run { stem: nodes(&stem), cycle: nodes(&self.cycle(edges, end)?), last_claims: Vec::new() }
+                let cycle = self.cycle(edges, end)?;
+                let arcs = self.steps(edges, end).filter(|step| Some(&step.1) == cycle.first());
+                // The arc that puts off least says most about the state.
+                let claims = &arcs.min_by_key(|step| step.0.clause.postponed.len())?.0.clause.now;
+                Run {
+                    stem: nodes(&stem),
+                    cycle: nodes(&cycle),
+                    last_claims: claims.iter().copied().collect(),
+                }
             }
         })
     }

@@ -12,11 +12,12 @@ mod split;
 use absint_answer::{Gain, Link, Recurrence, Reduction};
 use absint_arith::Set;
 use absint_budget as budget;
+use absint_system::Effort;
 
 use self::ranking::Synthesis;
 use self::split::Splitter;
-use crate::Effort;
 use crate::contract::contract;
+use crate::effort::Allowance;
 use crate::graph::{Names, fair_components};
 use crate::reach::Search;
 

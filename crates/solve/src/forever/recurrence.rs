@@ -7,8 +7,9 @@ use absint_answer::{Advance, Gain, Goal, Link, Recurrence, Step};
 use absint_arith::{Constraint, Cube, Set};
 use absint_budget as budget;
 use absint_program::Transition;
+use absint_system::Effort;
 
-use crate::Effort;
+use crate::effort::Allowance;
 use crate::graph::{Stores, vertices};
 use crate::reach::Search;
 

@@ -6,11 +6,12 @@ use absint_answer::{Goal, Link, Part, Reduction};
 use absint_arith::{Constraint, Cube, Linear, Set};
 use absint_budget as budget;
 use absint_program::{VarSet, is_local};
+use absint_system::Effort;
 use itertools::{Itertools, iproduct};
 
 use super::ranking::{Functions, Synthesis, synthesise};
 use super::{Progress, recurrence};
-use crate::Effort;
+use crate::effort::{Allowance, Costly};
 use crate::graph::{Names, Stores, fair_components, vertices};
 use crate::reach::Search;
 
@@ -19,31 +20,52 @@ const HIGHEST_TREND: usize = 5;
 const MOST_TRENDS: usize = 24;
 const MOST_ORDERS: usize = 8;
 
-type Technique<'a> = &'a dyn Fn() -> Option<Progress>;
-
 pub(super) struct Splitter<'a> {
     pub links: &'a [Link],
     pub names: &'a Names,
     pub effort: Effort,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Criterion {
+    Arrivals,
+    Goals,
+    StablePredicate,
+    Order,
+    Phases,
+    NextLink,
+}
+
+/// The criteria in the order in which they are tried. A split within a split takes the next row, since
+/// narrowing to arrivals, or to phases, can go on for ever and would keep the others from their turns.
+const ROTATION: [&[Criterion]; 3] = {
+    use Criterion::*;
+    [
+        &[Goals, StablePredicate, Order, NextLink, Arrivals],
+        &[Arrivals, Goals, StablePredicate, Order, Phases, NextLink],
+        &[Goals, StablePredicate, Order, Phases, NextLink, Arrivals],
+    ]
+};
+
 impl Splitter<'_> {
     /// `phases` are functions that no link increases, if any are known.
     pub fn split(&self, depth: u32, phases: Option<Functions>) -> Option<Progress> {
-        // Narrowing to arrivals, or to phases, can go on for ever, so the others get their turns.
-        let techniques: [(&str, bool, Technique); 7] = [
-            ("arrivals", depth % 3 == 1, &|| self.by_arrivals()),
-            ("goals", true, &|| self.by_goals()),
-            ("a stable predicate", true, &|| self.by_stable_predicate()),
-            // It doubles the core for the sake of one function, so every other level goes without.
-            ("an order", depth <= 2 && self.effort.0 % 2 == 1, &|| self.by_order()),
-            ("phases", !depth.is_multiple_of(3), &|| self.by_phases(phases.as_ref()?)),
-            ("next link", true, &|| self.by_next_link()),
-            ("arrivals", true, &|| self.by_arrivals()),
-        ];
-        techniques.into_iter().filter(|technique| technique.1).find_map(|(name, _, technique)| {
-            let progress = budget::attempt(self.effort.steps(self.links.len()), technique).ok()??;
-            tracing::debug!(depth, "split by {name}");
+        let (rotations, row) = (depth as usize / ROTATION.len(), depth as usize % ROTATION.len());
+        ROTATION[row].iter().find_map(|criterion| {
+            let split = || match criterion {
+                Criterion::Arrivals => self.by_arrivals(),
+                Criterion::Goals => self.by_goals(),
+                Criterion::StablePredicate => self.by_stable_predicate(),
+                // Each such split doubles the component, so they end with the first rotation.
+                Criterion::Order if rotations == 0 && self.effort.allows(Costly::SplittingByOrder) => {
+                    self.by_order()
+                }
+                Criterion::Order => None,
+                Criterion::Phases => self.by_phases(phases.as_ref()?),
+                Criterion::NextLink => self.by_next_link(),
+            };
+            let progress = budget::attempt(self.effort.steps(self.links.len()), split).ok()??;
+            tracing::debug!(depth, ?criterion, "split");
             Some(progress)
         })
     }

@@ -14,10 +14,12 @@ use absint_arith::{Cube, Set};
 use absint_budget as budget;
 use absint_logic::{Player, Priority};
 use absint_program::is_local;
+use absint_system::Effort;
 use itertools::Itertools;
 
 pub use self::plan::Rule;
-use crate::{Effort, Move, Problem};
+use crate::effort::Allowance;
+use crate::{Move, Problem};
 
 pub struct Game {
     pub positions: Vec<Position>,

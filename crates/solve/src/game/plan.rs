@@ -8,10 +8,11 @@ use std::sync::Arc;
 use absint_answer::{Advance, Argument, Gain, Origin, Region, Round, Step};
 use absint_arith::Set;
 use absint_logic::Player;
+use absint_system::Effort;
 use itertools::iproduct;
 
 use super::{Game, State, from_within};
-use crate::{Effort, Move};
+use crate::Move;
 
 /// From the stores in `from`, make `step` into `into`.
 #[derive(Clone, Debug)]

@@ -8,11 +8,12 @@ use std::sync::Arc;
 use absint_answer::{Advance, Gain, Link, Marks, Origin, Step};
 use absint_arith::{Cube, Set};
 use absint_budget as budget;
+use absint_system::Effort;
 use itertools::iproduct;
 
 use super::Search;
-use crate::Effort;
 use crate::component::Solver;
+use crate::effort::Allowance;
 use crate::graph::{Names, Stores};
 
 /// How many loops are tried as a strategy by themselves, when taking any link can go on for ever.

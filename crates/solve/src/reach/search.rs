@@ -9,10 +9,11 @@ use std::sync::Arc;
 use absint_answer::{Advance, Gain, Link, Step};
 use absint_arith::{Cube, Point, Set};
 use absint_budget as budget;
+use absint_system::Effort;
 use itertools::Itertools;
 
 use super::accelerate::accelerate;
-use crate::Effort;
+use crate::effort::Allowance;
 
 /// How far a run is followed in search of loops: in steps, and in returns to its first vertex.
 const LONGEST_LOOP: usize = 12;

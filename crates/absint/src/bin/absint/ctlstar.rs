@@ -20,7 +20,7 @@ pub struct Arguments {
     formula: String,
     #[command(flatten)]
     fairness: FairnessPairs,
-    /// How path formulas beyond CTL are reduced
+    /// How the formula is decided
     #[arg(long, value_enum, default_value = "auto")]
     method: MethodChoice,
     #[command(flatten)]
@@ -29,12 +29,14 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum MethodChoice {
-    /// Truth prophecies, then counter prophecies if the verdict is still open
+    /// Truth prophecies and explicit search, then counter prophecies if the verdict is still open
     Auto,
     /// Counter prophecies, eliminated with Z3
     Prophecy,
     /// Truth prophecies: a product with the formula's automaton
     Tableau,
+    /// Run the program, and check the graph of its states
+    Explicit,
     /// Abstract to a partial model, check it in three values, and refine
     Abstraction,
 }
@@ -44,6 +46,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let method = refinement.unwrap_or(match arguments.method {
         MethodChoice::Prophecy => Method::Prophecy,
         MethodChoice::Tableau => Method::Tableau,
+        MethodChoice::Explicit => Method::Explicit,
         MethodChoice::Auto | MethodChoice::Abstraction => Method::Auto,
     });
     arguments.asking.run(common, Manner { method, ..Manner::default() }, arguments)

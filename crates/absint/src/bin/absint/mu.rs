@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use absint::frontend::Error;
 use absint::report::Reading;
-use absint::{Query, Subject};
+use absint::{Method, Query, Subject};
 
 use crate::ask::{Asking, Manner, Pose};
 use crate::common::Common;
@@ -31,8 +31,10 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum MethodChoice {
-    /// Games on the program's own states
+    /// Games on sets of the program's own states, and explicit search
     Auto,
+    /// Run the program, and check the graph of its states
+    Explicit,
     /// Abstract to a partial model, check it in three values, and refine
     Abstraction,
 }
@@ -46,8 +48,12 @@ enum Semantics {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
+    let refinement = arguments.refining.method(arguments.method == MethodChoice::Abstraction)?;
     let manner = Manner {
-        method: arguments.refining.method(arguments.method == MethodChoice::Abstraction)?.unwrap_or_default(),
+        method: refinement.unwrap_or(match arguments.method {
+            MethodChoice::Explicit => Method::Explicit,
+            MethodChoice::Auto | MethodChoice::Abstraction => Method::Auto,
+        }),
         contrast: (arguments.semantics == Semantics::Both).then_some(Reading::ByStates),
         ..Manner::default()
     };

@@ -5,23 +5,30 @@ use absint_arith::{Cube, Set};
 use absint_program::Location;
 use itertools::Itertools;
 
-use crate::model::Model;
+use crate::initial::InitialStates;
 
 /// The fields of an answer that have these names.
+#[derive(Clone)]
 pub(crate) struct Judgement {
     pub verdict: Verdict,
     pub example: Option<Example>,
     pub start: Option<Example>,
 }
 
-/// There is one of the `preconditions` for each initial location of `model`.
+impl Default for Judgement {
+    fn default() -> Judgement {
+        Judgement { verdict: Verdict::Unknown(Reason::Incomplete), example: None, start: None }
+    }
+}
+
+/// There is one of the `preconditions` for each location of `initial`.
 ///
 /// One state settles `--initial all` by failing, and `--initial some` by holding, so it must be
 /// certain to be initial. The opposite verdict has to cover every state that may be.
-pub(crate) fn judge(model: &Model, preconditions: &[Precondition], reading: Initial) -> Judgement {
+pub(crate) fn judge(initial: &InitialStates, preconditions: &[Precondition], reading: Initial) -> Judgement {
     let by_one = reading == Initial::Some;
     let sides = |holds: bool| {
-        let pairs = preconditions.iter().zip(&model.initial);
+        let pairs = preconditions.iter().zip(&initial.at);
         pairs.map(move |(own, (location, states))| {
             (*location, states, if holds { &own.holds } else { &own.fails })
         })
@@ -35,7 +42,7 @@ pub(crate) fn judge(model: &Model, preconditions: &[Precondition], reading: Init
     } else if sides(!by_one).all(|(_, states, side)| states.may.0.is_subset_of(side)) {
         Judgement { verdict: verdict(!by_one), example: None, start: state_where(!by_one).map(|both| both.1) }
     } else {
-        Judgement { verdict: Verdict::Unknown(Reason::Incomplete), example: None, start: None }
+        Judgement::default()
     }
 }
 

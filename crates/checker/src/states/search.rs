@@ -1,0 +1,191 @@
+//! Building the graph of an exploration again.
+//!
+//! A state stands for every store with its values. The interpreter takes the other variables to be
+//! unknown, so the lists of live variables need no check of their own.
+
+use absint_arith::{Int, Var};
+use absint_budget as budget;
+use absint_certificate::{Choices, Exploration, Table};
+use absint_kripke::{PackedStates, Relation};
+use absint_logic::{Atom, Id, Node};
+use absint_program::{Block, Edge, Location};
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::interpreter::{Interpreter, choosing};
+use crate::condition::{Store, any};
+use crate::error::{Error, ensure, entry, no_location};
+use crate::reader::numbers;
+use crate::regions::Checker;
+use crate::semantics::Effect;
+
+pub(super) struct States {
+    live: Vec<Vec<Var>>,
+    packed: PackedStates,
+    pub locations: Vec<Location>,
+    /// The must edges, and the may edges.
+    pub edges: [Relation; 2],
+    /// Where each test, and each negation of one, is true.
+    pub tests: FxHashMap<Id, FixedBitSet>,
+    /// The states that certainly have a successor, and those that certainly have none.
+    pub moving: FixedBitSet,
+    pub stuck: FixedBitSet,
+}
+
+struct Move<'a> {
+    edge: Edge<'a>,
+    /// The block with each tuple of choices.
+    variants: Vec<Block>,
+    is_complete: bool,
+    is_exact: bool,
+}
+
+impl States {
+    pub fn of(
+        checker: &Checker<'_>,
+        exploration: &Exploration,
+        live: Vec<Vec<Var>>,
+    ) -> Result<States, Error> {
+        let program = checker.program;
+        let (moves, mut packed) = (moves(checker, &exploration.choices, &live)?, PackedStates::default());
+        for (index, root) in exploration.roots.iter().enumerate() {
+            let location = program.location(&root.location).ok_or_else(|| no_location(&root.location))?;
+            let values = [Int::new(location.index() as i64)].into_iter().chain(numbers(&root.values)?);
+            let values = values.map(|value| value.to_i128()).collect::<Option<Vec<_>>>();
+            let is_state = |values: &Vec<i128>| values.len() == 1 + live[location.index()].len();
+            ensure(
+                values.filter(is_state).is_some_and(|values| packed.number(&values) as usize == index),
+                || format!("root {index} is a new state"),
+            )?;
+        }
+        let has_its_states =
+            |is_so: bool| ensure(is_so, || "the search finds as many states as is said".to_owned());
+        let read = |table: &Table| table.listed_nodes();
+        let (Some(expanded), Some(open)) = (read(&exploration.expanded), read(&exploration.open)) else {
+            return Err(Error::Malformed("a table of states is not in hexadecimal".to_owned()));
+        };
+        let closure = &checker.closure;
+        let tests = closure.ids().filter_map(|id| {
+            if let Node::Atom(Atom::Test(test)) = &closure[id] { Some((id, test)) } else { None }
+        });
+        let mut tests =
+            tests.map(|(id, test)| (id, test, [FixedBitSet::new(), FixedBitSet::new()])).collect_vec();
+        let mut interpreter = Interpreter::new(program.variables().len());
+        let (mut locations, mut values) = (Vec::new(), Vec::new());
+        let (mut must, mut only_may, mut moving, mut stuck) =
+            (Vec::new(), Vec::new(), FixedBitSet::new(), FixedBitSet::new());
+        while locations.len() < packed.len() {
+            has_its_states(packed.len() <= exploration.states)?;
+            let (index, state) = (locations.len(), locations.len() as u32);
+            let location = {
+                let mut stored = packed.values(state);
+                let location = Location::new(stored.next().unwrap_or_default() as usize);
+                live[location.index()]
+                    .iter()
+                    .zip(stored)
+                    .for_each(|(var, value)| interpreter.store[var.index()] = Some(Int::from_i128(value)));
+                location
+            };
+            budget::spend(1 + moves[location.index()].len() / 4);
+            for (_, test, sides) in &mut tests {
+                interpreter
+                    .truth(test)
+                    .into_iter()
+                    .for_each(|truth| sides[usize::from(!truth)].grow_and_insert(index));
+            }
+            let (mut is_closed, edge_count) = (expanded.contains(index), must.len() + only_may.len());
+            for Move { edge, variants, is_complete, is_exact } in
+                moves[location.index()].iter().filter(|_| expanded.contains(index))
+            {
+                is_closed &= *is_complete || interpreter.run(edge.block, |_| ()) == Some(false);
+                for block in variants {
+                    let kept = &live[edge.to.index()];
+                    values.clear();
+                    values.push(edge.to.index() as i128);
+                    let is_taken = interpreter.run(block, |store| {
+                        values.extend(kept.iter().map_while(|var| store[var.index()].as_ref()?.to_i128()))
+                    });
+                    if is_taken != Some(false) {
+                        ensure(is_taken.is_some() && values.len() == 1 + kept.len(), || {
+                            format!(
+                                "{} has a known result in state {state}",
+                                checker.move_name(Some(edge.id))
+                            )
+                        })?;
+                        if *is_exact { &mut must } else { &mut only_may }
+                            .push((state, packed.number(&values)));
+                    }
+                }
+            }
+            if must.last().is_some_and(|edge| edge.0 == state) {
+                moving.grow_and_insert(index);
+            }
+            if open.contains(index) {
+                only_may.push((state, exploration.states as u32));
+            } else {
+                ensure(is_closed, || format!("every successor of state {state} is found"))?;
+                if must.len() + only_may.len() == edge_count {
+                    stuck.grow_and_insert(index);
+                    must.extend(checker.question.halts_at(program, location).then_some((state, state)));
+                }
+            }
+            live[location.index()].iter().for_each(|var| interpreter.store[var.index()] = None);
+            locations.push(location);
+        }
+        has_its_states(packed.len() == exploration.states && open.maximum() < Some(packed.len()))?;
+        let size = packed.len() + usize::from(!open.is_clear());
+        only_may.extend((packed.len()..size).map(|unknown| (unknown as u32, unknown as u32)));
+        let edges = [&[][..], &only_may].map(|more| Relation::new(size, must.iter().chain(more).copied()));
+        let tests = tests.into_iter().flat_map(|(id, _, sides)| [id, !id].into_iter().zip(sides)).collect();
+        Ok(States { live, packed, locations, edges, tests, moving, stuck })
+    }
+
+    pub fn store(&self, state: u32) -> Store {
+        let live = &self.live[self.locations[state as usize].index()];
+        live.iter()
+            .zip(self.packed.values(state).skip(1))
+            .map(|(&var, value)| (var, Int::from_i128(value).into()))
+            .collect()
+    }
+
+    /// Whether every edge is a real move, and every real move an edge.
+    pub fn is_exact(&self) -> bool {
+        self.edges[0].pair_count() == self.edges[1].pair_count()
+    }
+}
+
+/// The moves of each location. Tuples that are said to be complete are shown to be.
+fn moves<'a>(
+    checker: &Checker<'a>,
+    choices: &[Choices],
+    live: &[Vec<Var>],
+) -> Result<Vec<Vec<Move<'a>>>, Error> {
+    let (program, fresh) = (checker.program, &checker.judge.fresh);
+    let choices: FxHashMap<usize, &Choices> =
+        choices.iter().map(|choices| (choices.block, choices)).collect();
+    let of_edge = |edge: Edge<'a>| {
+        let kept = entry(live, edge.to.index(), "list of live variables")?;
+        let is_kept = |var: Var| kept.binary_search(&var).is_ok();
+        let is_exact =
+            program.approximation(edge.id).is_none_or(|approximation| approximation.is_exact_for(is_kept));
+        let Some(Choices { tuples, complete, .. }) = choices.get(&edge.id.index()) else {
+            return Ok(Move { edge, variants: vec![edge.block.clone()], is_complete: true, is_exact });
+        };
+        let variants: Vec<Block> =
+            tuples.iter().map(|tuple| Ok(choosing(edge.block, numbers(tuple)?))).try_collect()?;
+        if *complete {
+            let effect = checker.effect(edge.id);
+            let gives = |block: &Block| {
+                Effect::of(block, Store::default(), fresh).can_give(&effect.after, is_kept, fresh)
+            };
+            let name = format_args!("the choices for {} give every result", checker.move_name(Some(edge.id)));
+            checker.judge.require(name, &[&effect.guard], &any(variants.iter().map(gives)))?;
+        }
+        Ok(Move { edge, variants, is_complete: *complete, is_exact })
+    };
+    program
+        .locations()
+        .map(|location| program.edges_from(location).into_iter().map(of_edge).collect())
+        .collect()
+}

@@ -1,0 +1,282 @@
+//! The graph of states, grown by breadth. It can be left at any step, and taken up again.
+
+use absint_answer::{ChoiceDomain, Hop};
+use absint_arith::{Int, Var};
+use absint_budget as budget;
+use absint_kripke::{PackedStates, Relation, State};
+use absint_program::{BlockId, Edge, Location};
+use absint_system::Problem;
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
+
+use crate::choices::{domain, split_guard};
+use crate::code::{Machine, Outcome, Routine, Value};
+use crate::roots::Root;
+
+/// With the checker's tables, a graph of this size takes about a gigabyte.
+const MOST_STATES: usize = 1 << 23;
+const MOST_EDGES: usize = 1 << 25;
+const MOST_BYTES: usize = 1 << 28;
+
+pub(crate) struct Search<'p> {
+    problem: &'p Problem<'p>,
+    pub machine: Machine,
+    /// For each location, once a state is there.
+    sites: Vec<Option<Site>>,
+    pub choices: Vec<ChoiceDomain>,
+    /// Each is its location, and then the values of the variables that are live there.
+    states: PackedStates,
+    /// The edges of the states that have had their turn, which are the first ones.
+    ends: Vec<u32>,
+    targets: Vec<State>,
+    /// The edges that the program only may have.
+    uncertain: FixedBitSet,
+    pub expanded: FixedBitSet,
+    /// The states that have had their turn, and may have other successors than were found.
+    open: FixedBitSet,
+    /// The states that certainly have a successor, and those that certainly have none.
+    pub moving: FixedBitSet,
+    pub stuck: FixedBitSet,
+    successors: Successors,
+}
+
+struct Site {
+    live: Vec<Var>,
+    blocks: Option<Vec<CompiledBlock>>,
+}
+
+struct CompiledBlock {
+    id: BlockId,
+    to: Location,
+    routine: Routine,
+    tuples: Vec<Vec<Value>>,
+    /// If the tuples are only samples: a test that fails where no choice enables the block.
+    may_be_enabled: Option<Routine>,
+    is_exact: bool,
+}
+
+/// What one state leads to.
+#[derive(Default)]
+struct Successors {
+    values: Vec<Value>,
+    /// Where each ends in `values`, with its block and whether that is exact.
+    list: Vec<(usize, BlockId, bool)>,
+    is_open: bool,
+}
+
+impl Successors {
+    fn iter(&self) -> impl Iterator<Item = (&[Value], BlockId, bool)> {
+        self.list.iter().scan(0, |start, &(end, block, is_exact)| {
+            Some((&self.values[std::mem::replace(start, end)..end], block, is_exact))
+        })
+    }
+}
+
+impl<'p> Search<'p> {
+    /// The `roots` are the first states. `None` if a value is too large.
+    pub fn new(problem: &'p Problem<'p>, roots: &[Root]) -> Option<Search<'p>> {
+        let mut states = PackedStates::default();
+        for (location, values) in roots {
+            let values = [Some(location.index() as Value)].into_iter().chain(values.iter().map(Int::to_i128));
+            states.number(&values.collect::<Option<Vec<_>>>()?);
+        }
+        let (choices, ends, targets, uncertain, expanded, open, moving, stuck, successors) =
+            Default::default();
+        let machine = Machine::new(problem.program.variables().len());
+        let sites = problem.program.locations().map(|_| None).collect();
+        Some(Search {
+            problem,
+            machine,
+            sites,
+            choices,
+            states,
+            ends,
+            targets,
+            uncertain,
+            expanded,
+            open,
+            moving,
+            stuck,
+            successors,
+        })
+    }
+
+    pub fn state_count(&self) -> usize {
+        self.states.len()
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Whether no state will be added.
+    pub fn has_ended(&self) -> bool {
+        self.ends.len() == self.states.len()
+            || self.states.len() > MOST_STATES
+            || self.targets.len() > MOST_EDGES
+            || self.states.byte_count() > MOST_BYTES
+    }
+
+    /// Whether the graph may still come to have every successor of every state.
+    pub fn can_close(&self) -> bool {
+        self.open.is_clear()
+    }
+
+    /// The states that may have other successors than were found.
+    pub fn open(&self) -> FixedBitSet {
+        let mut open = self.open.clone();
+        open.grow(self.states.len());
+        open.insert_range(self.ends.len()..);
+        open
+    }
+
+    /// Gives the next state its turn.
+    pub fn expand(&mut self) {
+        let state = self.ends.len();
+        let location = self.load(state as State);
+        if self.find_successors(location) {
+            for (values, _, is_exact) in self.successors.iter() {
+                match is_exact {
+                    true => self.moving.grow_and_insert(state),
+                    false => self.uncertain.grow_and_insert(self.targets.len()),
+                }
+                self.targets.push(self.states.number(values));
+            }
+            self.expanded.grow_and_insert(state);
+        }
+        if self.successors.is_open {
+            self.open.grow_and_insert(state);
+        } else if self.successors.list.is_empty() {
+            self.stuck.grow_and_insert(state);
+            let Problem { program, question, .. } = self.problem;
+            self.targets.extend(question.halts_at(program, location).then_some(state as State));
+        }
+        self.ends.push(self.targets.len() as u32);
+    }
+
+    /// Gives the machine's variables the values of `state`.
+    pub fn load(&mut self, state: State) -> Location {
+        let location = self.location(state);
+        let new = || Site { live: self.problem.live()[location.index()].iter().collect(), blocks: None };
+        let site = self.sites[location.index()].get_or_insert_with(new);
+        site.live
+            .iter()
+            .zip(self.states.values(state).skip(1))
+            .for_each(|(&var, value)| self.machine.set(var, value));
+        location
+    }
+
+    pub fn location(&self, state: State) -> Location {
+        Location::new(self.states.values(state).next().unwrap_or_default() as usize)
+    }
+
+    /// The values of the live variables.
+    pub fn values(&self, state: State) -> Vec<Int> {
+        self.states.values(state).skip(1).map(Int::from_i128).collect()
+    }
+
+    /// The may edges, and the must edges if they are fewer. The node after the states stands for all
+    /// that the `open` ones lead to, if there are any.
+    pub fn edges(&self, open: &FixedBitSet) -> (Relation, Option<Relation>) {
+        let (unknown, has_unknown) = (self.states.len() as State, !open.is_clear());
+        let size = self.states.len() + usize::from(has_unknown);
+        budget::spend(self.targets.len() / 4);
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        let indexed = (0..)
+            .zip(starts.zip(&self.ends))
+            .flat_map(|(state, (start, &end))| (start..end).map(move |index| (state, index as usize)));
+        let pair = |(state, index): (State, usize)| (state, self.targets[index]);
+        let sources =
+            open.ones().map(|state| state as State).chain(has_unknown.then_some(unknown)).collect_vec();
+        let may = Relation::new(
+            size,
+            indexed.clone().map(pair).chain(sources.iter().map(|&state| (state, unknown))),
+        );
+        let must = || Relation::new(size, indexed.filter(|edge| !self.uncertain.contains(edge.1)).map(pair));
+        (may, (has_unknown || !self.uncertain.is_clear()).then(must))
+    }
+
+    /// A block that certainly leads from one state to the other. A terminated state repeats by none.
+    pub fn hop(&mut self, from: State, to: State) -> Option<Hop> {
+        let location = self.load(from);
+        self.find_successors(location);
+        let leads_there = |&(values, _, is_exact): &(&[Value], _, bool)| {
+            is_exact && self.states.values(to).eq(values.iter().copied())
+        };
+        let block = self.successors.iter().find(leads_there)?.1;
+        Some(Hop {
+            block,
+            values: self.problem.live()[self.location(to).index()].iter().zip(self.values(to)).collect(),
+        })
+    }
+
+    /// Those of the state that is loaded. It is false if some block has a result that is not known.
+    fn find_successors(&mut self, location: Location) -> bool {
+        if self.sites[location.index()].as_ref().is_some_and(|site| site.blocks.is_none()) {
+            let edges = self.problem.program.edges_from(location);
+            let (blocks, domains): (_, Vec<_>) = edges.into_iter().map(|edge| self.compile(edge)).unzip();
+            self.choices.extend(domains.into_iter().flatten());
+            self.sites[location.index()]
+                .iter_mut()
+                .zip([blocks])
+                .for_each(|(site, blocks)| site.blocks = Some(blocks));
+        }
+        let Successors { values, list, is_open } = &mut self.successors;
+        values.clear();
+        list.clear();
+        *is_open = false;
+        let mut runs = 0;
+        for block in self.sites[location.index()].iter().flat_map(|site| site.blocks.iter().flatten()) {
+            if let Some(test) = &block.may_be_enabled {
+                *is_open |= self.machine.run(test, &[], values) != Outcome::Disabled;
+            }
+            runs += block.tuples.len();
+            for tuple in &block.tuples {
+                values.push(block.to.index() as Value);
+                match self.machine.run(&block.routine, tuple, values) {
+                    Outcome::Taken => list.push((values.len(), block.id, block.is_exact)),
+                    Outcome::Disabled => _ = values.pop(),
+                    Outcome::Unknown => {
+                        *is_open = true;
+                        return false;
+                    }
+                }
+            }
+        }
+        budget::spend(1 + list.len() + (runs + values.len()) / 16);
+        true
+    }
+
+    fn compile(&mut self, edge: Edge) -> (CompiledBlock, Option<ChoiceDomain>) {
+        let (program, live, terms) =
+            (self.problem.program, &self.problem.live()[edge.to.index()], &mut self.machine.terms);
+        let action = edge.block.action(terms).sliced(|var| live.contains(var));
+        let is_exact = program
+            .approximation(edge.id)
+            .is_none_or(|approximation| approximation.is_exact_for(|var| live.contains(var)));
+        let mut domain = domain(edge.id, &action, program.variables().len(), terms);
+        if let Some(domain) = &mut domain {
+            let count = domain.tuples.len();
+            domain.tuples.retain(|tuple| tuple.iter().all(|value| value.to_i128().is_some()));
+            domain.is_complete &= domain.tuples.len() == count;
+            // A sample that the program may not be able to take shows nothing.
+            domain.tuples.retain(|_| is_exact || domain.is_complete);
+        }
+        let results = live.iter().map(|var| action.after(var, terms)).collect_vec();
+        let plain_guard =
+            domain.as_ref().filter(|domain| !domain.is_complete).map(|_| split_guard(&action, terms)[0]);
+        let choices = action.choices.free().filter(|_| domain.is_some()).collect_vec();
+        let small = |tuple: &Vec<Int>| tuple.iter().filter_map(Int::to_i128).collect();
+        let block = CompiledBlock {
+            id: edge.id,
+            to: edge.to,
+            routine: self.machine.compile(action.guard, &results, &choices),
+            tuples: domain
+                .as_ref()
+                .map_or_else(|| vec![Vec::new()], |domain| domain.tuples.iter().map(small).collect()),
+            may_be_enabled: plain_guard.map(|guard| self.machine.compile(guard, &[], &[])),
+            is_exact,
+        };
+        (block, domain)
+    }
+}

@@ -1,0 +1,136 @@
+//! Giving the engines their turns, and merging what they find.
+
+use std::fmt;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use absint_answer::{Answer, Question, Reason};
+use absint_budget::{self as budget, Limits};
+use absint_explicit::Explorer;
+use absint_program::Program;
+use absint_system::{Effort, Engine, Goal, Knowledge, Problem, StepsAsStates};
+use absint_temporal::{CubeEngine, Linearised, Technique};
+use rustc_hash::FxHashMap;
+
+use crate::schedule::{Method, Solver};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub method: Method,
+    pub goal: Goal,
+    /// Whether abstraction checks its models thoroughly, and not only compositionally.
+    pub thorough: bool,
+    /// Engines beyond the method's own. They begin each round.
+    pub engines: Vec<EngineMaker>,
+    pub limits: Limits,
+}
+
+type Make = dyn for<'p> Fn(&'p Problem<'p>) -> Box<dyn Engine + 'p> + Send + Sync;
+
+/// Makes an engine for each problem.
+#[derive(Clone)]
+pub struct EngineMaker(Arc<Make>);
+
+impl EngineMaker {
+    pub fn new(
+        make: impl for<'p> Fn(&'p Problem<'p>) -> Box<dyn Engine + 'p> + Send + Sync + 'static,
+    ) -> EngineMaker {
+        EngineMaker(Arc::new(make))
+    }
+}
+
+impl fmt::Debug for EngineMaker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("EngineMaker")
+    }
+}
+
+/// The steps spent on exactness once the verdict is known.
+const POLISH: u64 = 2_000_000;
+
+/// A brief turn has the budget of this many techniques.
+const BRIEF: u64 = 4;
+
+/// Recursion follows the nesting of the formula, whatever stack the caller's thread has. It is only
+/// reserved: pages that are not reached cost nothing.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Answers `question`. When the limits are reached, the answer has the bounds found until then.
+pub fn verify(program: &Program, question: &Question, options: &Options) -> Answer {
+    if let Some(transformed) = StepsAsStates::of(program, question) {
+        return transformed.back(verify(&transformed.program, &transformed.question, options));
+    }
+    let mut known = Knowledge::new(question.initial);
+    let stop = budget::run(&options.limits, || {
+        stacker::grow(STACK_BYTES, || {
+            take_turns(&Problem::new(program, question, options.goal), options, &mut known)
+        });
+        budget::stopped()
+    });
+    known.into_answer(stop.unwrap_or_else(Some).map_or(Reason::Incomplete, Reason::from))
+}
+
+fn take_turns<'p>(problem: &'p Problem<'p>, options: &Options, known: &mut Knowledge) {
+    let linearised = Rc::new(Linearised::new(problem));
+    let make = |solver: Solver| -> Box<dyn Engine + 'p> {
+        let on_cubes = |technique| Box::new(CubeEngine::new(linearised.clone(), technique));
+        match (solver, options.method) {
+            (Solver::Explicit, _) => Box::new(Explorer::new(problem)),
+            (Solver::Abstraction, Method::Abstraction(separation)) => {
+                on_cubes(absint_refine::technique(absint_refine::Options {
+                    separation,
+                    thorough: options.thorough,
+                }))
+            }
+            (Solver::Tableau | Solver::Abstraction, _) => on_cubes(Technique::TruthProphecies),
+            (Solver::Sample, _) => on_cubes(Technique::FromOneStore),
+            (Solver::Prophecy, _) => on_cubes(Technique::CounterProphecies),
+        }
+    };
+    let mut added: Vec<_> = options.engines.iter().map(|maker| maker.0(problem)).collect();
+    let (mut engines, mut referee) =
+        (FxHashMap::default(), Referee { goal: problem.goal, known, polish_ends: None });
+    for round in 0..=Effort::MOST.0 {
+        if added.iter_mut().any(|engine| referee.ends_after(&mut **engine, Effort(round), None)) {
+            return;
+        }
+        for turn in options.method.schedule().iter().filter(|turn| round >= turn.from_round) {
+            if (turn.applies)(problem, referee.known) {
+                let effort = Effort(round + turn.ahead);
+                tracing::info!(effort = effort.0, solver = ?turn.solver, "evaluating");
+                let engine = engines.entry(turn.solver).or_insert_with(|| make(turn.solver));
+                let steps = turn.is_brief.then(|| BRIEF * effort.steps(problem.program.edges().len()));
+                if referee.ends_after(&mut **engine, effort, steps) {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+struct Referee<'a> {
+    goal: Goal,
+    known: &'a mut Knowledge,
+    /// The count of steps at which the search ends, once the verdict is known.
+    polish_ends: Option<u64>,
+}
+
+impl Referee<'_> {
+    /// Gives `engine` a turn of at most these `steps`, and says whether the search is then over.
+    fn ends_after(&mut self, engine: &mut dyn Engine, effort: Effort, steps: Option<u64>) -> bool {
+        let known = &mut *self.known;
+        let mut turn = || engine.advance(known, effort).into_iter().for_each(|finding| known.merge(finding));
+        let for_polish = self.polish_ends.map(|end| end.saturating_sub(budget::spent()));
+        match steps.into_iter().chain(for_polish).min() {
+            Some(steps) => _ = budget::attempt(steps, turn),
+            None => turn(),
+        }
+        if self.polish_ends.is_some_and(|end| budget::spent() >= end) {
+            return true;
+        }
+        if !self.goal.exact && known.is_decided() {
+            self.polish_ends.get_or_insert(budget::spent() + POLISH);
+        }
+        budget::stopped().is_some() || known.is_complete() || (self.goal.is_for_verdict && known.is_decided())
+    }
+}
