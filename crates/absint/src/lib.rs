@@ -52,7 +52,7 @@ pub mod checker {
 
 /// What an engine sees and what it returns. `examples/engine.rs` adds one by [`Query::with_engine`].
 pub mod engine {
-    pub use absint_answer::{Bounds, Evidence};
+    pub use absint_answer::{Bounds, Evidence, May, Must};
     pub use absint_explicit::Explorer;
     pub use absint_system::{Effort, Engine, Finding, Goal, InitialStates, Knowledge, Problem};
 }

@@ -7,11 +7,34 @@ pub type Region = Vec<Set>;
 
 /// Stores where a property is proved true.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Must(pub Set);
+pub struct Must(Set);
 
 /// Stores where a property is not proved false.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct May(pub Set);
+pub struct May(Set);
+
+// The two share no method, so code that is written for one does not compile with the other.
+impl Must {
+    /// The property is true in each of the `stores`.
+    pub fn proving(stores: Set) -> Must {
+        Must(stores)
+    }
+
+    pub fn proved(&self) -> &Set {
+        &self.0
+    }
+}
+
+impl May {
+    /// The property is false outside the `stores`.
+    pub fn covering(stores: Set) -> May {
+        May(stores)
+    }
+
+    pub fn possible(&self) -> &Set {
+        &self.0
+    }
+}
 
 /// What is known of a property at one node. Giving up only ever widens the gap between the two.
 ///
@@ -25,11 +48,6 @@ pub struct Bounds {
 impl Bounds {
     pub fn exactly(set: Set) -> Bounds {
         Bounds { must: Must(set.clone()), may: May(set) }
-    }
-
-    /// `must` is proved true, and nothing outside `may` is.
-    pub fn between(must: Set, may: Set) -> Bounds {
-        Bounds { must: Must(must), may: May(may) }
     }
 
     pub fn unknown() -> Bounds {

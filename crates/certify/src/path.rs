@@ -50,7 +50,7 @@ pub(crate) fn bounds(
     let (mut nodes, mut edges, mut lists) = (Vec::new(), Vec::new(), FxHashMap::default());
     for (id, &(place, state)) in layout.nodes.iter().enumerate() {
         let (context, bounds) = (&solution.context[id], &solution.bounds[id]);
-        let has_lost = has_upper && !context.is_subset_of(&bounds.may.0);
+        let has_lost = has_upper && !context.is_subset_of(bounds.may.possible());
         let list = |all: &[Arc<[Clause]>]| {
             *lists.entry(all[id].as_ptr()).or_insert_with(|| {
                 edges.push(all[id].iter().map(edge).collect());
@@ -62,9 +62,9 @@ pub(crate) fn bounds(
             place,
             state,
             live: live.get(&id).map(|live| notation.variables(live)),
-            wins: (has_lower && (state == 0 || layout.edges.is_none()) && !bounds.must.0.is_empty())
-                .then(|| notation.set(&bounds.must.0)),
-            lost: has_lost.then(|| [context, &bounds.may.0].map(|set| notation.set(set))),
+            wins: (has_lower && (state == 0 || layout.edges.is_none()) && !bounds.must.proved().is_empty())
+                .then(|| notation.set(bounds.must.proved())),
+            lost: has_lost.then(|| [context, bounds.may.possible()].map(|set| notation.set(set))),
             edges: layout.edges.filter(|_| has_lost).map(list),
         });
     }

@@ -1,13 +1,30 @@
 //! The language of obligations: conditions on integer variables, in negation normal form.
 
-use std::rc::Rc;
+use std::cell::{Cell};
+use std::rc::{Rc};
 
 use absint_arith::{Int, Linear, Operator, Var};
 use absint_budget as budget;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap};
 
 /// The variables above it serve only to rename those that a quantifier binds.
-pub(crate) const LAST_FRESH: Var = Var(u32::MAX - (1 << 24));
+const LAST_FRESH: Var = Var(u32::MAX - (1 << 24));
+
+/// Hands out variables that are used nowhere else.
+pub(crate) struct Fresh(Cell<u32>);
+
+impl Fresh {
+    pub fn after(variables: usize) -> Fresh {
+        Fresh(Cell::new(variables as u32))
+    }
+
+    pub fn var(&self) -> Var {
+        if self.0.get() == LAST_FRESH.0 {
+            budget::give_up();
+        }
+        Var(self.0.replace(self.0.get() + 1))
+    }
+}
 
 /// Values in terms of other variables. A variable that is missing stands for itself.
 pub(crate) type Store = FxHashMap<Var, Linear>;

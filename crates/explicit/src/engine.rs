@@ -1,7 +1,7 @@
 //! A turn: search further, check the graph so far, and say what that shows of the initial states.
 
 use absint_answer::{
-    Bounds, Evidence, Example, Exploration, Ground, Initial, Precondition, Vacuity, Verdict,
+    Bounds, Evidence, Example, Exploration, Ground, Initial, May, Must, Precondition, Vacuity, Verdict,
 };
 use absint_arith::{Point, Set};
 use absint_budget as budget;
@@ -77,7 +77,8 @@ impl<'p> Explorer<'p> {
         };
         // A variable that is not live can still tell whether a state is initial, or which past it has.
         let has_initial = closure.ids().any(|id| closure[id] == Node::Atom(Atom::Initial));
-        let are_certain = || initial.at.iter().all(|(_, states)| states.may.0.is_subset_of(&states.must.0));
+        let are_certain =
+            || initial.at.iter().all(|(_, states)| states.may.possible().is_subset_of(states.must.proved()));
         if (has_initial && !problem.looks_backward()) || (problem.looks_backward() && !are_certain()) {
             return None;
         }
@@ -201,7 +202,10 @@ impl Begun<'_> {
                 .filter_map(|entry| store_of(self.problem, entry.0))
                 .collect(),
         };
-        Bounds::between(stores(Truth::True), stores(Truth::False).complement())
+        Bounds {
+            must: Must::proving(stores(Truth::True)),
+            may: May::covering(stores(Truth::False).complement()),
+        }
     }
 
     /// The precondition at each location that was reached, and the stores that it leaves open.
@@ -236,7 +240,7 @@ impl Begun<'_> {
         let states = self.initial.at.iter().find(|entry| entry.0 == root.0);
         states
             .zip(store_of(self.problem, root))
-            .is_some_and(|((_, states), store)| states.must.0.covers(&store))
+            .is_some_and(|((_, states), store)| states.must.proved().covers(&store))
     }
 
     fn root_of(&self, example: &Example) -> Option<usize> {

@@ -48,16 +48,16 @@ impl Roots {
         {
             return None;
         }
-        if let Some(states) = listed(problem, &side(|states| &states.may.0)) {
+        if let Some(states) = listed(problem, &side(|states| states.may.possible())) {
             return Some(Roots { states, extent: Extent::All });
         }
         if needs_all {
             return None;
         }
-        if let Some(states) = listed(problem, &unsettled(side(|states| &states.may.0))) {
+        if let Some(states) = listed(problem, &unsettled(side(|states| states.may.possible()))) {
             return Some(Roots { states, extent: Extent::Open });
         }
-        let certain = unsettled(side(|states| &states.must.0));
+        let certain = unsettled(side(|states| states.must.proved()));
         let states = each(problem, &certain, MOST_SAMPLES / 2).unique().take(MOST_SAMPLES).collect_vec();
         (problem.may_sample() && !states.is_empty()).then_some(Roots { states, extent: Extent::Samples })
     }
@@ -65,7 +65,7 @@ impl Roots {
     /// The initial states that have the values of one of the `stores`.
     pub fn among(problem: &Problem, initial: &InitialStates, stores: &[Point]) -> Roots {
         let pairs = initial.at.iter().cartesian_product(stores);
-        let states = pairs.filter(|((_, states), store)| states.must.0.contains(store)).map(
+        let states = pairs.filter(|((_, states), store)| states.must.proved().contains(store)).map(
             |((location, _), store)| {
                 (
                     *location,

@@ -91,9 +91,9 @@ impl<'a> Refiner<'a> {
         self.predicates.insert(atom);
         for cell in self.scope.clone() {
             let Bounds { must, may } = self.atom_bounds(atom, self.partition[cell].place);
-            self.partition.split(cell, &must.0);
-            if may.0 != must.0 {
-                self.partition.split(cell, &may.0);
+            self.partition.split(cell, must.proved());
+            if may.possible() != must.proved() {
+                self.partition.split(cell, may.possible());
             }
         }
     }

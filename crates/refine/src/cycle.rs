@@ -8,7 +8,6 @@ use absint_answer::{Bounds, Finding, Gain, Justification, Marks, May, Must, Redu
 use absint_arith::Cube;
 use absint_kripke::Truth;
 use absint_logic::{Id, Numbering};
-use absint_program::Transition;
 use absint_solve::{Game, Move, Problem};
 use absint_temporal::Edge;
 use itertools::{Itertools, iproduct};
@@ -45,7 +44,7 @@ impl Refiner<'_> {
         for &Position { cell, aim, .. } in members {
             let place = self.partition[cell].place;
             let Bounds { must, may } = &bounds[nodes.number((place, aim))];
-            for (value, predicate) in [(true, &must.0), (false, &may.0)] {
+            for (value, predicate) in [(true, must.proved()), (false, may.possible())] {
                 let [inside, outside] = self.partition.split(cell, predicate);
                 if !inside.is_empty() && !outside.is_empty() {
                     predicates.push((place, predicate.simplified_within(&self.partition[cell].stores)));
@@ -100,8 +99,8 @@ impl Refiner<'_> {
             game.invariant.push(invariant.clone());
             game.positions.push(absint_solve::Position {
                 owner: rules.owner,
-                priority: rules.priority,
-                exit: Bounds { must: Must(must), may: May(may) },
+                priority: rules.priority.map(|priority| priority.0),
+                exit: Bounds { must: Must::proving(must), may: May::covering(may) },
                 moves: self.moves(game.positions.len(), place, &own, &mut nodes),
             });
         }
@@ -119,8 +118,7 @@ impl Refiner<'_> {
         let arcs = positions.iter().flat_map(|position| {
             position.arcs.iter().map(|arc| ((arc.choice, arc.guard, &position.fairness), position.cell))
         });
-        let stay =
-            [Edge { from: place, to: place, transition: Transition::default(), block: None, certain: true }];
+        let stay = [Edge::staying_at(place)];
         let mut moves = Vec::new();
         for ((choice, guard, fairness), alike) in &arcs.sorted().chunk_by(|entry| entry.0) {
             let choice = &positions[0].rules.choices[choice];
@@ -163,14 +161,14 @@ impl Refiner<'_> {
         };
         let lower = solve(
             moves().filter(|own| own.1).map(|own| own.0.clone()).collect(),
-            exits().map(|exit| exit.must.0.clone()).collect(),
+            exits().map(|exit| exit.must.proved().clone()).collect(),
         );
         if moves().all(|own| own.1 && own.0.transition.is_exact()) && exits().all(Bounds::is_plainly_exact) {
             return lower;
         }
         let upper = solve(
             moves().map(|(own, _)| Move { transition: own.transition.relaxed(), ..own.clone() }).collect(),
-            exits().map(|exit| exit.may.0.clone()).collect(),
+            exits().map(|exit| exit.may.possible().clone()).collect(),
         );
         lower
             .into_iter()

@@ -69,8 +69,12 @@ fn build(program: &Program, observed: &Observed) -> Option<Abstraction> {
     let cases_at = |location: Location| -> Vec<Cases> {
         let of_predicate = |&(id, name): &(Id, usize)| {
             let Bounds { must, may } = system.condition(&closure, id, location);
-            let (unknown, outside) = (may.0.minus(&must.0), may.0.complement());
-            vec![(must.0, name, Truth::True), (unknown, name, Truth::Unknown), (outside, name, Truth::False)]
+            let (unknown, outside) = (may.possible().minus(must.proved()), may.possible().complement());
+            vec![
+                (must.proved().clone(), name, Truth::True),
+                (unknown, name, Truth::Unknown),
+                (outside, name, Truth::False),
+            ]
         };
         predicates.iter().map(of_predicate).chain(variables.iter().cloned()).collect()
     };
@@ -81,7 +85,7 @@ fn build(program: &Program, observed: &Observed) -> Option<Abstraction> {
 
     let mut keys: Numbering<(Location, Vec<usize>)> = Numbering::default();
     for (location, initial) in &system.initial.at {
-        met_by(&initial.may.0, &cases[location.index()])?
+        met_by(initial.may.possible(), &cases[location.index()])?
             .into_iter()
             .for_each(|key| _ = keys.number((*location, key)));
     }
@@ -154,7 +158,7 @@ fn with_paths(program: &Program, states: &[(Location, Set)], steps: &[Vec<(Bound
             let sure = targets
                 .iter()
                 .filter(|own| values[own.1] == Truth::True)
-                .flat_map(|own| own.0.must.0.clone());
+                .flat_map(|own| own.0.must.proved().clone());
             let value = match states[index].1.is_subset_of(&sure.collect()) {
                 true => Truth::True,
                 false if targets.iter().any(|own| values[own.1] != Truth::False) => Truth::Unknown,
@@ -188,7 +192,7 @@ fn met_by(stores: &Set, observed: &[Cases]) -> Option<Vec<Vec<usize>>> {
 /// The values and ranges of values that a visible variable shows, in order.
 fn ranges(var: Var, system: &absint_temporal::Model) -> Vec<Vec<Constraint>> {
     let guards = system.edges.iter().map(|edge| edge.transition.guard());
-    let cubes = guards.chain(system.initial.at.iter().flat_map(|entry| entry.1.may.0.cubes()));
+    let cubes = guards.chain(system.initial.at.iter().flat_map(|entry| entry.1.may.possible().cubes()));
     let compared =
         cubes.flat_map(|cube| cube.constraints()).filter(|own| own.window().is_none()).filter_map(|own| {
             let [(only, factor)] = own.expr().terms() else { return None };

@@ -199,9 +199,9 @@ pub(crate) fn before<'a>(edges: impl Iterator<Item = &'a Edge>, target: &Set) ->
 
 /// The value on `stores`, of which there are some, of the property with these `bounds`.
 pub(crate) fn truth(stores: &Set, bounds: &Bounds) -> Truth {
-    if !stores.meets(&bounds.may.0) {
+    if !stores.meets(bounds.may.possible()) {
         Truth::False
-    } else if stores.is_subset_of(&bounds.must.0) {
+    } else if stores.is_subset_of(bounds.must.proved()) {
         Truth::True
     } else {
         Truth::Unknown

@@ -1,11 +1,12 @@
-//! The game of one formula on the abstraction, and its solution by the three-valued checker.
+//! The game of one formula on the abstraction, solved in three values (Shoham and Grumberg, 2003): a
+//! player wins for certain by must edges alone, against one who may take every edge.
 
 use std::rc::Rc;
 
-use absint_answer::Question;
 use absint_budget as budget;
-use absint_kripke::{Modality, Model, ModelBuilder, State, Truth};
-use absint_logic::{Direction, Extremum, Fairness, Formula, Id, Quantifier, Unary};
+use absint_finite::{Arena, Checker, Moves, Structure};
+use absint_kripke::{Modality, Relation, State, Truth, set_where};
+use absint_logic::{Closure, Formula, Id, Player, Quantifier, World};
 use itertools::Itertools;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
@@ -37,115 +38,111 @@ pub(crate) struct Arc {
     pub targets: Vec<(usize, Modality)>,
 }
 
-/// The states of the model that stand for having lost and having won. Positions follow them.
-const ENDS: [State; 2] = [0, 1];
-
-fn state_of(position: usize) -> State {
-    (ENDS.len() + position) as State
+impl Position {
+    /// Its moves that are at least as sure as `modality`, each with its arc. One without a target wins.
+    fn moves(&self, modality: Modality) -> impl Iterator<Item = (&Arc, Option<usize>)> {
+        let is_sure_enough = move |sure: Modality| modality == Modality::May || sure == Modality::Must;
+        let arcs = self.arcs.iter().filter(move |arc| modality_of(arc.guard).is_some_and(is_sure_enough));
+        arcs.flat_map(move |arc| {
+            let exit = self.rules.choices[arc.choice].onward.is_none().then_some(None);
+            let targets = arc.targets.iter().filter(move |target| is_sure_enough(target.1));
+            targets.map(|target| Some(target.0)).chain(exit).map(move |target| (arc, target))
+        })
+    }
 }
 
 impl Product {
-    /// The values of the positions in the game of `E path`: whether some fair path never loses.
+    /// The values of the positions in the game of `E path`: whether the prover has a fair play that
+    /// fulfils every until, or one that wins outright.
     pub fn fair_paths(&self, pairs: usize) -> Vec<Truth> {
-        let choices = self.positions.iter().flat_map(|position| &position.rules.choices);
-        let untils: Vec<Id> = choices.flat_map(|choice| choice.postponed.iter().copied()).unique().collect();
-        let first_until = 1 + 2 * pairs;
-        let model = self.model(first_until + untils.len(), |position, arc| {
-            let is_met = |until| {
-                position.zip(arc).is_none_or(|(position, arc)| {
-                    !position.rules.choices[arc.choice].postponed.contains(until)
-                })
-            };
-            let marks = (0..2 * pairs).map(|index| {
-                position
-                    .and_then(|own| own.fairness.get(index / 2))
-                    .map_or(Truth::False, |pair| pair[index % 2])
-            });
-            // An until is met on a choice, or by winning outright; the position between two is neutral.
-            let is_between = position.is_some() && arc.is_none();
-            let met = untils.iter().map(|until| Truth::from(!is_between && is_met(until)));
-            [Truth::True].into_iter().chain(marks).chain(met).collect()
-        });
-        let proposition = Formula::proposition;
-        let of_pair =
-            |pair| Fairness { request: proposition(1 + 2 * pair), grant: proposition(2 + 2 * pair) };
-        let of_until = |index| Fairness { request: proposition(0), grant: proposition(first_until + index) };
-        let question = Question {
-            fairness: (0..pairs).map(of_pair).chain((0..untils.len()).map(of_until)).collect(),
-            ..proposition(0).under(Quantifier::Some, Unary::Globally).into()
-        };
-        let options =
-            absint_finite::Options { everywhere: true, limits: budget::limits(), ..Default::default() };
-        let values = absint_finite::check(&model, &question, &options).everywhere;
-        let value = |position| values.as_ref().map_or(Truth::Unknown, |values| values.at(state_of(position)));
-        (0..self.positions.len()).map(value).collect()
-    }
-
-    /// The values of the positions in the game of a fixpoint, by the formula of parity games.
-    pub fn parity_plays(&self) -> Vec<Truth> {
-        // Only the end at which the prover has won recurs without a fixpoint, so the last priority is even.
-        let priorities = self.positions.iter().filter_map(|position| position.rules.priority);
-        let priorities = priorities.chain([u32::MAX - 1]).sorted().dedup().collect_vec();
-        let model = self.model(2 + priorities.len(), |position, _| {
-            let priority = position.and_then(|own| own.rules.priority).unwrap_or(u32::MAX - 1);
-            let flags = [true, position.is_none_or(|own| own.rules.wanted())];
-            flags.into_iter().chain(priorities.iter().map(|&own| own == priority)).map(Truth::from).collect()
-        });
-        let name = |index: usize| format!("Z{index}");
-        let case = |(index, (quantifier, owner)): (usize, (Quantifier, Formula))| {
-            let step = Formula::Modal(quantifier, Direction::Forward, Formula::Variable(name(index)).into());
-            Formula::And(vec![Formula::proposition(2 + index), owner, step])
-        };
-        let owners =
-            [(Quantifier::Some, Formula::proposition(1)), (Quantifier::All, !Formula::proposition(1))];
-        let body = Formula::Or((0..priorities.len()).cartesian_product(owners).map(case).collect());
-        let formula = priorities.iter().enumerate().rfold(body, |body, (index, priority)| {
-            let extremum = if priority % 2 == 0 { Extremum::Greatest } else { Extremum::Least };
-            Formula::Fixpoint(extremum, name(index), body.into())
-        });
-        let values = absint_finite::evaluate(&model, &formula);
-        (0..self.positions.len()).map(|position| values.at(state_of(position))).collect()
-    }
-
-    /// The game as a partial model, with a state for each position and each arc. `labels` gives the
-    /// propositions of these, and with neither of the end that is won. The lost end has none.
-    fn model(
-        &self,
-        propositions: usize,
-        labels: impl Fn(Option<&Position>, Option<&Arc>) -> Vec<Truth>,
-    ) -> Model {
-        let mut builder = ModelBuilder::default();
-        (0..propositions).for_each(|index| _ = builder.add_proposition(&index.to_string()));
-        let mut names = 0..;
-        let mut add = |builder: &mut ModelBuilder, labels: Vec<Truth>| {
-            budget::spend(2);
-            let state = builder.add_state(&names.next().unwrap_or(0_u32).to_string());
-            labels.into_iter().enumerate().for_each(|(index, value)| builder.label(state, index, value));
-            state
-        };
-        for labels in [Vec::new(), labels(None, None)] {
-            let end = add(&mut builder, labels);
-            builder.add_edge(end, end, Modality::Must);
-        }
-        self.positions.iter().for_each(|position| _ = add(&mut builder, labels(Some(position), None)));
-        for (index, position) in self.positions.iter().enumerate() {
-            let end = |value: bool| ENDS[usize::from(value)];
-            let wanted = position.rules.wanted();
-            // An owner can always give up, so every state has a must edge.
-            let settled =
-                if position.value == Truth::Unknown { !wanted } else { position.value == Truth::True };
-            builder.add_edge(state_of(index), end(settled), Modality::Must);
-            for arc in &position.arcs {
-                let chosen = add(&mut builder, labels(Some(position), Some(arc)));
-                builder.add_edge(state_of(index), chosen, modality_of(arc.guard).unwrap_or(Modality::May));
-                let is_exit = position.rules.choices[arc.choice].onward.is_none();
-                builder.add_edge(chosen, end(wanted == is_exit), Modality::Must);
-                arc.targets
-                    .iter()
-                    .for_each(|&(to, modality)| builder.add_edge(chosen, state_of(to), modality));
+        // An until is fulfilled by a choice, so the nodes are the positions, a node for a play that is
+        // won, and then each choice of each position.
+        let won = self.positions.len();
+        let choices = self.positions.iter().flat_map(|position| &position.rules.choices).collect_vec();
+        let size = won + 1 + choices.len();
+        let [must, may] = [Modality::Must, Modality::May].map(|modality| {
+            let (mut edges, mut first_choice) = (vec![(won, won)], won + 1);
+            for (index, position) in self.positions.iter().enumerate() {
+                budget::spend(2 + 2 * position.arcs.len());
+                edges.extend((position.value == Truth::True).then_some((index, won)));
+                for (arc, target) in position.moves(modality) {
+                    edges.extend([
+                        (index, first_choice + arc.choice),
+                        (first_choice + arc.choice, target.unwrap_or(won)),
+                    ]);
+                }
+                first_choice += position.rules.choices.len();
             }
-        }
-        builder.finish()
+            Relation::new(size, edges.iter().map(|&(from, to)| (from as State, to as State)))
+        });
+        let untils = choices.iter().flat_map(|choice| &choice.postponed).unique().collect_vec();
+        let mut closure = Closure::default();
+        let atoms = (0..2 * pairs + untils.len())
+            .map(|index| closure.add(&Formula::proposition(index)))
+            .collect_vec();
+        let (streett, buchi) = atoms.split_at(2 * pairs);
+        let fairness =
+            streett.iter().copied().tuples().chain(buchi.iter().map(|&met| (Id::TRUE, met))).collect_vec();
+        let value = |atom: usize, node: usize| match (atom.checked_sub(2 * pairs), node.checked_sub(won + 1))
+        {
+            (None, _) => self
+                .positions
+                .get(node)
+                .and_then(|position| position.fairness.get(atom / 2))
+                .map_or(Truth::False, |pair| pair[atom % 2]),
+            (Some(until), Some(choice)) => (!choices[choice].postponed.contains(untils[until])).into(),
+            (Some(_), None) => (node == won).into(),
+        };
+        let label = |id: Id, modality| {
+            let (atom, least) = (
+                atoms.iter().position(|&atom| atom == id)?,
+                if modality == Modality::Must { Truth::True } else { Truth::Unknown },
+            );
+            Some(set_where(size, |node| value(atom, node as usize) >= least))
+        };
+        let has_path = closure.quantified(Quantifier::Some, World::Program, Id::TRUE);
+        let structure = Structure {
+            edges: [&must, &may],
+            initial: &[],
+            label: &label,
+            is_complete: false,
+            closure: &closure,
+            root: has_path,
+            fairness: &fairness,
+            has_path,
+            always_has_path: false,
+        };
+        let values = Checker::new(structure).everywhere(has_path);
+        (0..won as State).map(|position| values.at(position)).collect()
+    }
+
+    /// The values of the positions in the parity game of a fixpoint.
+    pub fn parity_plays(&self) -> Vec<Truth> {
+        let [proved, refuted] = Player::BOTH.map(|player| {
+            let in_arena = |position: &Position| {
+                budget::spend(2 + 2 * position.arcs.len());
+                let owner = position.rules.owner;
+                let modality = if owner == player { Modality::Must } else { Modality::May };
+                let targets: Option<Vec<usize>> =
+                    position.moves(modality).map(|entry| entry.1).unique().collect();
+                let winner = match position.value {
+                    Truth::True => Some(Player::Prover),
+                    Truth::False => Some(Player::Refuter),
+                    Truth::Unknown => targets.is_none().then_some(owner),
+                };
+                absint_finite::Position {
+                    priority: position.rules.priority,
+                    settled: winner.map(|winner| (set_where(1, |_| true), winner)),
+                    ..absint_finite::Position::new(owner, 1, Moves::Stay(targets.unwrap_or_default()))
+                }
+            };
+            let solution = Arena::new(self.positions.iter().map(in_arena).collect()).solve(false);
+            set_where(self.positions.len(), |position| solution.winner(position as usize, 0) == player)
+        });
+        let value = |position| {
+            if proved[position] || refuted[position] { proved[position].into() } else { Truth::Unknown }
+        };
+        (0..self.positions.len()).map(value).collect()
     }
 
     /// The strongly connected sets of unknown positions that have a cycle, last first.

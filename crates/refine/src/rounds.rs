@@ -156,7 +156,7 @@ impl Loop<'_> {
         let is_surely_initial = |&cell: &CellId| {
             let mut entries = frame.layer.entries.iter().zip(&frame.model.initial.at);
             entries.any(|(&place, (_, states))| {
-                place == partition[cell].place && partition[cell].stores.meets(&states.must.0)
+                place == partition[cell].place && partition[cell].stores.meets(states.must.proved())
             })
         };
         self.with_value(decisive).iter().any(is_surely_initial)
@@ -172,7 +172,7 @@ impl Loop<'_> {
                 let cells = cells.iter().filter(|&&cell| partition.value(cell, Aim::Asked) >= least);
                 cells.flat_map(|&cell| partition[cell].condition.clone()).collect()
             });
-            Bounds { must: Must(must), may: May(may) }
+            Bounds { must: Must::proving(must), may: May::covering(may) }
         };
         (0..frame.layer.places.len()).map(at).collect()
     }

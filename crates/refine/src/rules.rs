@@ -1,12 +1,11 @@
-//! A quantifier or a fixpoint as a game, whatever the states on which it is played.
-//!
-//! For `E path` the prover alone follows the automaton of `path`, and has to be fair. For a fixpoint
-//! the positions are its subformulas, and the outermost fixpoint that recurs decides.
+//! The rules of the logic's games, as choices between aims that have numbers.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use absint_logic::{Clause, Direction, Id, Node, Numbering, Obligations, Player, Tableau};
+use absint_logic::{
+    Clause, Direction, Id, Node, Numbering, Obligations, Player, Priority, Rule, Tableau, first_obligations,
+};
 use absint_temporal::Frame;
 use rustc_hash::FxHashMap;
 
@@ -26,7 +25,7 @@ pub(crate) enum Aim {
 /// How an aim is pursued at one place.
 pub(crate) struct Rules {
     pub owner: Player,
-    pub priority: Option<u32>,
+    pub priority: Option<Priority>,
     pub choices: Vec<Choice>,
 }
 
@@ -54,9 +53,7 @@ impl<'a> Rulebook<'a> {
     /// The aim with which the game of `formula` begins.
     pub fn opening(&mut self, formula: Id) -> Aim {
         match self.frame.closure[formula] {
-            Node::Exists(_, path) => {
-                Aim::Path(self.obligations.number([path].into_iter().filter(|&id| id != Id::TRUE).collect()))
-            }
+            Node::Exists(_, path) => Aim::Path(self.obligations.number(first_obligations(path))),
             _ => Aim::State(formula),
         }
     }
@@ -93,9 +90,11 @@ impl<'a> Rulebook<'a> {
 
     fn along_a_path(&mut self, place: usize, index: usize) -> Rules {
         let (frame, obligations) = (self.frame, self.obligations.values[index].clone());
-        let of_clause = |Clause { now, next, postponed }| {
-            // With nothing more to satisfy, any fair path will do.
-            if next.is_empty() && (!obligations.is_empty() || frame.has_path == Id::TRUE) {
+        let of_clause = |clause: Clause| {
+            let is_last =
+                clause.discharges(&obligations) || (clause.next.is_empty() && frame.has_path == Id::TRUE);
+            let Clause { now, next, postponed } = clause;
+            if is_last {
                 return choice(now.into_iter().chain([frame.has_path]).collect(), None);
             }
             let onward = (Some(Direction::Forward), Aim::Path(self.obligations.number(next)));
@@ -106,23 +105,14 @@ impl<'a> Rulebook<'a> {
     }
 
     fn in_a_fixpoint(&self, id: Id) -> Rules {
-        let closure = self.frame.closure;
-        let owner = Player::choosing_at(&closure[id]);
-        let (step, operands) = match closure[id] {
-            Node::Exists(_, next) | Node::ForAll(_, next) => (Some(Direction::Forward), closure.parts(next)),
-            Node::SomeBefore(operand) | Node::AllBefore(operand) => {
-                (Some(Direction::Backward), vec![operand])
-            }
-            _ => (None, closure.parts(id)),
-        };
+        let Rule { owner, priority, step, operands } = self.frame.closure.rule(id);
         let aim = |operand| match step == Some(Direction::Forward) && self.frame.has_path != Id::TRUE {
             true => Aim::Chosen(owner == Player::Prover, operand),
             false => Aim::State(operand),
         };
-        let is_fixpoint = closure[id].is_fixpoint();
         Rules {
             owner,
-            priority: is_fixpoint.then(|| closure.priority(id).0),
+            priority,
             choices: operands.into_iter().map(|own| choice(Vec::new(), Some((step, aim(own))))).collect(),
         }
     }

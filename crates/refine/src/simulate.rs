@@ -27,9 +27,9 @@ impl Refiner<'_> {
                     all.combine(&self.partition.before(place, hop.direction, hop.to), Set::union)
                 });
                 let finding =
-                    self.simulate(culprit, Some((edges[0], &able.may.0)), separation).unwrap_or_else(|| {
-                        self.make_certain(culprit, edges[0], &product.positions[*position], *arc, &able)
-                    });
+                    self.simulate(culprit, Some((edges[0], able.may.possible())), separation).unwrap_or_else(
+                        || self.make_certain(culprit, edges[0], &product.positions[*position], *arc, &able),
+                    );
                 (finding, product, std::slice::from_ref(position))
             }
             Cause::Cycle { product, positions } => {
@@ -119,9 +119,9 @@ impl Refiner<'_> {
         arc: usize,
         able: &Bounds,
     ) -> Finding {
-        let predicate = able.may.0.simplified_within(&self.partition[culprit.cell].stores);
+        let predicate = able.may.possible().simplified_within(&self.partition[culprit.cell].stores);
         self.partition.split(culprit.cell, &predicate);
-        let [mut sure, _] = self.partition.split(culprit.cell, &able.must.0);
+        let [mut sure, _] = self.partition.split(culprit.cell, able.must.proved());
         // Each of these states has a step to some position that its owner wins: a must hyper-edge.
         if position.arcs[arc].guard == Truth::True {
             sure.iter().for_each(|&cell| self.partition.learn(cell, position.aim, position.rules.wanted()));
@@ -131,7 +131,7 @@ impl Refiner<'_> {
             let place = self.partition[hop.from].place;
             let Some(&target) = sure.first() else { break };
             let able = self.partition.before(place, hop.direction, target);
-            [sure, _] = self.partition.split(hop.from, &able.must.0);
+            [sure, _] = self.partition.split(hop.from, able.must.proved());
             cut.push(hop);
         }
         self.count_unrollings(&cut);
@@ -162,6 +162,9 @@ impl Refiner<'_> {
 
     fn preimage(&self, hop: Hop, stores: &Set) -> Set {
         let [from, to] = self.places([hop.from, hop.to]);
-        before(edges(self.frame, from, hop.direction).iter().filter(|edge| edge.to == to), stores).may.0
+        before(edges(self.frame, from, hop.direction).iter().filter(|edge| edge.to == to), stores)
+            .may
+            .possible()
+            .clone()
     }
 }

@@ -105,7 +105,7 @@ impl Explanation<'_> {
                 .enumerate()
                 .filter(|(_, (_, context))| !context.is_empty());
             let regions = solved.map(|(node, (bounds, context))| {
-                (node_name(lower, node), condition(&bounds.must.0.simplified_within(context), names))
+                (node_name(lower, node), condition(&bounds.must.proved().simplified_within(context), names))
             });
             section(f, "before elimination", by_place(regions))?;
         }
@@ -185,11 +185,11 @@ pub(crate) fn place_name(program: &Program, closure: &Closure, place: &Place) ->
 }
 
 fn bounds_text(bounds: &Bounds, names: &[String]) -> String {
-    let must = condition(&bounds.must.0, names);
+    let must = condition(bounds.must.proved(), names);
     if bounds.is_plainly_exact() {
         must
     } else {
-        format!("surely {must}; possibly {}", condition(&bounds.may.0, names))
+        format!("surely {must}; possibly {}", condition(bounds.may.possible(), names))
     }
 }
 

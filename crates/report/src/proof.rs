@@ -65,7 +65,7 @@ impl Proof<'_> {
             }
         });
         let lines: Vec<String> = gains.unique().collect();
-        let is_true_somewhere = solution.bounds.iter().any(|bounds| !bounds.must.0.is_empty());
+        let is_true_somewhere = solution.bounds.iter().any(|bounds| !bounds.must.proved().is_empty());
         if lines.is_empty() && is_true_somewhere {
             vec!["a run gets there in a bounded number of steps".to_owned()]
         } else {
@@ -76,7 +76,8 @@ impl Proof<'_> {
     /// Why the formula is false outside its upper bound.
     pub fn upper(&self, product: &Product) -> Vec<String> {
         let solution = &product.solution;
-        let has_lost = |node: usize| !solution.context[node].is_subset_of(&solution.bounds[node].may.0);
+        let has_lost =
+            |node: usize| !solution.context[node].is_subset_of(solution.bounds[node].may.possible());
         if !(0..product.nodes.len()).any(has_lost) {
             return Vec::new();
         }

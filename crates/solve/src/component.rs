@@ -22,7 +22,7 @@ pub(crate) struct Estimate {
 
 impl Estimate {
     pub fn bounds(self) -> Bounds {
-        Bounds { may: May(self.must.union(&self.gap)), must: Must(self.must) }
+        Bounds { may: May::covering(self.must.union(&self.gap)), must: Must::proving(self.must) }
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use absint_answer::{Link, LinkId, Step};
-use absint_arith::Set;
+use absint_arith::{Linear, Set};
 use absint_program::VarSet;
 use itertools::Itertools;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -36,6 +36,12 @@ impl Names {
 /// The vertices that a link enters, with their live variables.
 pub(crate) fn vertices(links: &[Link]) -> BTreeMap<usize, &VarSet> {
     links.iter().map(|link| (link.to, &*link.step.outputs)).collect()
+}
+
+/// The test whether all the variables of an expression are live at every vertex, so that it has a value there.
+pub(crate) fn live_throughout(links: &[Link]) -> impl Fn(&Linear) -> bool {
+    let live = vertices(links);
+    move |expr| live.values().all(|live| expr.vars().all(|var| live.contains(var)))
 }
 
 /// The links that leave the vertices of one strongly connected component.

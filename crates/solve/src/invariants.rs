@@ -114,7 +114,7 @@ impl System<'_> {
         solver.seeks_strategies = false;
         solver.solve_all(&links(&moves, self.live, known, &names), |node| known[node].clone());
         let simple = |(node, known): (usize, &Set)| {
-            Some(solver.estimate(node).bounds().may.0.simplified_within(known))
+            Some(solver.estimate(node).bounds().may.possible().simplified_within(known))
                 .filter(|stores| stores.cubes().len() <= self.effort.invariant_cubes())
         };
         known.iter().enumerate().map(simple).collect()

@@ -40,8 +40,8 @@ impl Finding {
     ) -> Finding {
         let (mut open, mut preconditions) = (Located::new(), Vec::new());
         for ((location, states), bounds) in initial.at.iter().zip_eq(bounds) {
-            let (states, holds) = (&states.may.0, &bounds.must.0);
-            let fails = bounds.may.0.complement_within(states);
+            let (states, holds) = (states.may.possible(), bounds.must.proved());
+            let fails = bounds.may.possible().complement_within(states);
             open.insert(*location, states.minus(holds).minus(&fails));
             preconditions.push(Precondition {
                 location: *location,
@@ -53,7 +53,11 @@ impl Finding {
         Finding {
             judgement: judge(initial, &preconditions, problem.question.initial),
             proof: Proof { evidence, initial: preconditions, everywhere: Vec::new() },
-            initial: initial.at.iter().map(|(location, states)| (*location, states.may.0.clone())).collect(),
+            initial: initial
+                .at
+                .iter()
+                .map(|(location, states)| (*location, states.may.possible().clone()))
+                .collect(),
             open,
             open_everywhere: locations.map(|location| (location, Set::all())).collect(),
             vacuity: initial.at.is_empty().then_some(Vacuity::NoInitialState),
@@ -78,7 +82,8 @@ impl Finding {
         self.judgement.example.as_mut()?.values = pinned.collect();
         let (settled, focus) = (std::mem::take(&mut self.proof.initial), Set::from(focus.clone()));
         for (location, states) in &whole.at {
-            let (found, states) = (settled.iter().find(|found| found.location == *location), &states.may.0);
+            let (found, states) =
+                (settled.iter().find(|found| found.location == *location), states.may.possible());
             let [holds, fails] =
                 [found.map(|found| &found.holds), found.map(|found| &found.fails)].map(|side| {
                     side.map(|side| side.intersect(&focus).readable_within(states)).unwrap_or_default()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use absint_answer::Bounds;
+use absint_answer::{Bounds, May, Must};
 use absint_arith::{Cube, Expr, Set};
 use absint_logic::{Atom, Closure, Id, Node};
 use absint_program::{Cases, Location, Program, VarSet, where_possibly_true};
@@ -55,7 +55,8 @@ impl InitialStates {
                 possible.iter().flatten().flat_map(|transition| transition.image(&Cube::all(), is_live)),
             );
             let states = at.entry(edge.to).or_default();
-            *states = states.combine(&Bounds::between(must, may), Set::union);
+            *states =
+                states.combine(&Bounds { must: Must::proving(must), may: May::covering(may) }, Set::union);
         }
         InitialStates { at: at.into_iter().collect(), is_coarse }
     }
@@ -66,7 +67,10 @@ impl InitialStates {
             .at
             .iter()
             .map(|(location, states)| (*location, states.combine(&condition(*location), Set::intersect)));
-        InitialStates { at: narrowed.filter(|(_, states)| !states.may.0.is_empty()).collect(), ..*self }
+        InitialStates {
+            at: narrowed.filter(|(_, states)| !states.may.possible().is_empty()).collect(),
+            ..*self
+        }
     }
 }
 
@@ -92,7 +96,11 @@ pub fn bounds_of_atom(program: &Program, atom: &Atom, location: Location) -> Bou
         Atom::Test(expr) => {
             let (may, may_not) =
                 (where_possibly_true(expr), where_possibly_true(&Expr::Not(expr.clone().into())));
-            if may.meets(&may_not) { Bounds::between(may.minus(&may_not), may) } else { Bounds::exactly(may) }
+            if may.meets(&may_not) {
+                Bounds { must: Must::proving(may.minus(&may_not)), may: May::covering(may) }
+            } else {
+                Bounds::exactly(may)
+            }
         }
         Atom::At(name) => Bounds::exactly(Set::truth(program.is_at(location, name))),
         Atom::Terminated | Atom::Initial | Atom::Unknown | Atom::Step(..) => Bounds::unknown(),

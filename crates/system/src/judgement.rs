@@ -34,12 +34,12 @@ pub(crate) fn judge(initial: &InitialStates, preconditions: &[Precondition], rea
         })
     };
     let state_where = |holds: bool| {
-        sides(holds).find_map(|(location, states, side)| example(location, &states.must.0, side))
+        sides(holds).find_map(|(location, states, side)| example(location, states.must.proved(), side))
     };
     let verdict = |holds: bool| if holds { Verdict::Holds } else { Verdict::Fails };
     if let Some((example, start)) = state_where(by_one) {
         Judgement { verdict: verdict(by_one), example: Some(example), start: Some(start) }
-    } else if sides(!by_one).all(|(_, states, side)| states.may.0.is_subset_of(side)) {
+    } else if sides(!by_one).all(|(_, states, side)| states.may.possible().is_subset_of(side)) {
         Judgement { verdict: verdict(!by_one), example: None, start: state_where(!by_one).map(|both| both.1) }
     } else {
         Judgement::default()

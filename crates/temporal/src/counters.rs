@@ -59,8 +59,8 @@ impl Evaluator<'_> {
         let valuation = self.tabulate(scope, |place, care| {
             let Bounds { must, may } = &preconditions[place];
             Bounds {
-                must: Must(eliminate(&must.0).unwrap_or_else(Set::empty)),
-                may: May(eliminate(&may.0).unwrap_or_else(Set::all)),
+                must: Must::proving(eliminate(must.proved()).unwrap_or_else(Set::empty)),
+                may: May::covering(eliminate(may.possible()).unwrap_or_else(Set::all)),
             }
             .simplified_within(care)
         });

@@ -263,7 +263,7 @@ impl<'a> Evaluator<'a> {
             match budget::attempt(self.effort.steps(30), || bounds.simplified_within(care)) {
                 Ok(simplified) => simplified,
                 Err(Stop::Effort) => budget::attempt(self.effort.steps(0) / 2, coarse).unwrap_or_else(|_| {
-                    Bounds { must: Must(bounds.must.0.simplest(1)), ..Bounds::unknown() }
+                    Bounds { must: Must::proving(bounds.must.proved().simplest(1)), ..Bounds::unknown() }
                 }),
                 Err(_) => coarse(),
             }
@@ -274,7 +274,7 @@ impl<'a> Evaluator<'a> {
     pub fn label(&mut self, conjuncts: impl IntoIterator<Item = Id>, place: usize) -> Bounds {
         let mut label = Bounds::exactly(Set::all());
         for conjunct in conjuncts {
-            if !label.may.0.is_empty() {
+            if !label.may.possible().is_empty() {
                 label = label.combine(&self.evaluate(conjunct, Scope::Reachable)[place], Set::intersect);
             }
         }

@@ -1,11 +1,10 @@
-//! A fixpoint over states as a game: the prover picks disjuncts and `<>` moves, the refuter
-//! conjuncts and `[]` moves, and the outermost fixpoint that recurs decides an endless play.
+//! A fixpoint over states as a parity game on sets of stores.
 
 use std::collections::BTreeSet;
 
-use absint_answer::{Bounds, Marks, Play};
+use absint_answer::{Bounds, Marks, Must, Play};
 use absint_arith::{Cube, Set};
-use absint_logic::{Id, Node, Numbering, Player, Quantifier, World};
+use absint_logic::{Direction, Id, Numbering, Player, Quantifier, Rule, World};
 use absint_program::Transition;
 use absint_solve::{Game, Move, Position};
 use itertools::Itertools;
@@ -53,28 +52,13 @@ struct Builder<'a, 'b> {
 impl Builder<'_, '_> {
     fn position(&mut self, node: usize) -> Position {
         let (place, id) = self.nodes.values[node];
-        let closure = &self.evaluator.closure;
-        let owner = Player::choosing_at(&closure[id]);
-        let priority = closure[id].is_fixpoint().then(|| closure.priority(id).0);
-        let mut exit = Bounds::default();
-        let (edges, operands) = match closure[id] {
-            Node::Exists(_, next) | Node::ForAll(_, next) => {
-                let operand = closure.parts(next);
-                (self.forward(place), operand)
-            }
-            Node::SomeBefore(operand) | Node::AllBefore(operand) => (self.backward(place), vec![operand]),
-            _ => (
-                vec![Edge {
-                    from: place,
-                    to: place,
-                    transition: Transition::default(),
-                    block: None,
-                    certain: true,
-                }],
-                closure.parts(id),
-            ),
+        let Rule { owner, priority, step, operands } = self.evaluator.closure.rule(id);
+        let edges = match step {
+            Some(Direction::Forward) => self.forward(place),
+            Some(Direction::Backward) => self.backward(place),
+            None => vec![Edge::staying_at(place)],
         };
-        let mut moves = Vec::new();
+        let (mut exit, mut moves) = (Bounds::default(), Vec::new());
         for (edge, operand) in edges.iter().cartesian_product(operands) {
             if self.formulas.contains(&operand) {
                 let to = self.nodes.number((edge.to, operand));
@@ -94,7 +78,7 @@ impl Builder<'_, '_> {
                 exit = exit.combine(&edge.before(&wanted), Set::union);
             }
         }
-        Position { owner, priority, exit, moves }
+        Position { owner, priority: priority.map(|priority| priority.0), exit, moves }
     }
 
     /// The edges to states from which a path goes on.
@@ -103,8 +87,15 @@ impl Builder<'_, '_> {
         let mut edges = Vec::new();
         for edge in &self.evaluator.structure.clone().leaving[place] {
             let Bounds { must, may } = self.evaluator.label([has_path], edge.to);
-            let doubtful = may.0.cubes().iter().filter(|cube| !must.0.covers(cube)).map(|cube| (cube, false));
-            for (target, certain) in must.0.cubes().iter().map(|cube| (cube, edge.certain)).chain(doubtful) {
+            let doubtful = may
+                .possible()
+                .cubes()
+                .iter()
+                .filter(|cube| !must.proved().covers(cube))
+                .map(|cube| (cube, false));
+            for (target, certain) in
+                must.proved().cubes().iter().map(|cube| (cube, edge.certain)).chain(doubtful)
+            {
                 edges.extend(edge.transition.between(&Cube::all(), target).map(|transition| Edge {
                     transition,
                     certain,
@@ -147,14 +138,22 @@ impl Evaluator<'_> {
 }
 
 impl Edge {
+    /// The move that changes nothing.
+    pub fn staying_at(place: usize) -> Edge {
+        Edge { from: place, to: place, transition: Transition::default(), block: None, certain: true }
+    }
+
     /// The stores from which the edge leads into `target`.
     pub fn before(&self, target: &Bounds) -> Bounds {
         let mut bounds = Bounds::exactly(
-            target.may.0.cubes().iter().flat_map(|cube| self.transition.preimage(cube)).collect(),
+            target.may.possible().cubes().iter().flat_map(|cube| self.transition.preimage(cube)).collect(),
         );
         if !(self.certain && self.transition.is_exact() && target.is_plainly_exact()) {
-            bounds.must.0 =
-                if self.certain { self.transition.sure_preimage(&target.must.0) } else { Set::empty() };
+            bounds.must = Must::proving(if self.certain {
+                self.transition.sure_preimage(target.must.proved())
+            } else {
+                Set::empty()
+            });
         }
         bounds
     }

@@ -1,12 +1,8 @@
-//! Past operators: places are split by what the history says about them.
-//!
-//! On leaving a state, the formula that is to be recalled is unfolded there. What is left to ask of
-//! the rest of the path is the new recollection. It is made of subformulas, so there are finitely
-//! many, and it is a function of the history, so the refined structure has the program's own paths.
+//! Past operators: places are split by the values of their history variables.
 
 use absint_answer::{Layer, Place, Switch};
 use absint_arith::{Cube, Set};
-use absint_logic::{Id, Memory, Node, Numbering, Obligations, Recollection, Tableau};
+use absint_logic::{Id, Memory, Numbering, Tableau, add_alternative, first_history};
 use itertools::{Itertools, iproduct};
 
 use crate::evaluate::Evaluator;
@@ -17,8 +13,7 @@ impl Evaluator<'_> {
     /// The present structure, refined to remember each `Previous` or `Since` of `past`, and its negation.
     pub fn remembering(&mut self, past: &[Id]) -> Structure {
         let parent = self.structure.clone();
-        let at_start: Memory =
-            past.iter().flat_map(|&id| [(id, Vec::new()), (!id, vec![Obligations::new()])]).collect();
+        let at_start = first_history(past);
         let mut numbering: Numbering<(usize, Memory)> = Numbering::default();
         let entries =
             parent.layer.entries.iter().map(|&entry| numbering.number((entry, at_start.clone()))).collect();
@@ -56,9 +51,8 @@ impl Evaluator<'_> {
 
     /// Divides the stores of `place`, which refines the place `old`, by what is recalled next.
     fn switches(&mut self, past: &[Id], place: &Place, old: usize, is_exact: &mut bool) -> Vec<Switch> {
-        let recalled = |id: Id| if let Node::Previous(operand) = self.closure[id] { operand } else { id };
-        let entries: Vec<(Id, Id)> =
-            past.iter().flat_map(|&id| [(id, recalled(id)), (!id, !recalled(id))]).collect();
+        let entries =
+            past.iter().flat_map(|&id| [id, !id]).map(|id| (id, self.closure.recalled(id))).collect_vec();
         let invariant = self.structure.layer.invariant[old].clone();
         let mut switches = vec![Switch {
             when: Set::all(),
@@ -74,8 +68,8 @@ impl Evaluator<'_> {
                         .entry(key)
                         .and_modify(|recollection| add_alternative(recollection, &clause.next));
                     [
-                        Switch { when: when.intersect(&label.must.0), memory: extended },
-                        Switch { when: when.minus(&label.must.0), memory },
+                        Switch { when: when.intersect(label.must.proved()), memory: extended },
+                        Switch { when: when.minus(label.must.proved()), memory },
                     ]
                 };
                 switches = switches
@@ -97,26 +91,4 @@ impl Evaluator<'_> {
             })
             .collect()
     }
-}
-
-/// Keeps the alternatives minimal and in order, so that equal recollections are written alike.
-fn add_alternative(recollection: &mut Recollection, alternative: &Obligations) {
-    if !recollection.iter().any(|own| own.is_subset(alternative)) {
-        recollection.retain(|own| !alternative.is_subset(own));
-        recollection.push(alternative.clone());
-        recollection.sort();
-    }
-}
-
-/// Recollections that are implied by what they recall: each denies that of the negation.
-pub(crate) fn permissive(memory: &Memory) -> Memory {
-    let deny = |recollection: &Recollection| {
-        recollection.iter().fold(vec![Obligations::new()], |denials, alternative| {
-            let mut longer = Recollection::new();
-            iproduct!(&denials, alternative)
-                .for_each(|(denial, &id)| add_alternative(&mut longer, &(denial | &[!id].into())));
-            longer
-        })
-    };
-    memory.iter().map(|(&id, recollection)| (!id, deny(recollection))).collect()
 }

@@ -146,17 +146,17 @@ impl<'a> Model<'a> {
             block: None,
             certain,
         };
-        self.edges.extend(terminated.must.0.cubes().iter().map(|guard| halt(from, guard, true)));
+        self.edges.extend(terminated.must.proved().cubes().iter().map(|guard| halt(from, guard, true)));
         self.edges.extend(
             terminated
                 .may
-                .0
+                .possible()
                 .cubes()
                 .iter()
-                .filter(|guard| !terminated.must.0.covers(guard))
+                .filter(|guard| !terminated.must.proved().covers(guard))
                 .map(|guard| halt(from, guard, false)),
         );
-        if !terminated.may.0.is_empty() {
+        if !terminated.may.possible().is_empty() {
             self.edges.push(halt(halted, &Cube::all(), true));
         }
     }
@@ -210,5 +210,5 @@ fn stuck(edges: &[Edge]) -> Bounds {
         }
         possibly_enabled.extend(enabled);
     }
-    Bounds { must: Must(surely_enabled), may: May(possibly_enabled) }.negated(&Set::all())
+    Bounds { must: Must::proving(surely_enabled), may: May::covering(possibly_enabled) }.negated(&Set::all())
 }

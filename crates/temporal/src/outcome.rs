@@ -40,10 +40,13 @@ fn by_location(layer: &Layer, valuation: &[Bounds]) -> Vec<(Precondition, Set)> 
             places.iter().flat_map(|&place| part(&layer.invariant[place], &valuation[place])).collect()
         };
         let states = gather(&|invariant, _| invariant.clone());
-        let holds = gather(&|invariant, bounds| invariant.minus(&bounds.must.0)).complement_within(&states);
-        let fails =
-            gather(&|invariant, bounds| invariant.intersect(&bounds.may.0)).complement_within(&states);
-        let open = gather(&|invariant, bounds| invariant.intersect(&bounds.may.0).minus(&bounds.must.0));
+        let holds =
+            gather(&|invariant, bounds| invariant.minus(bounds.must.proved())).complement_within(&states);
+        let fails = gather(&|invariant, bounds| invariant.intersect(bounds.may.possible()))
+            .complement_within(&states);
+        let open = gather(&|invariant, bounds| {
+            invariant.intersect(bounds.may.possible()).minus(bounds.must.proved())
+        });
         (Precondition { location, holds, fails }, open)
     };
     groups.into_iter().sorted().map(at).collect()
@@ -56,5 +59,5 @@ fn lacks_fair_path(evaluator: &mut Evaluator) -> bool {
     let has_path = evaluator.closure.quantified(Quantifier::Some, World::Program, Id::TRUE);
     let fair = evaluator.evaluate(has_path, Scope::Initial);
     let mut entries = evaluator.structure.layer.entries.iter().zip(&evaluator.model.initial.at);
-    entries.any(|(&place, (_, states))| !states.must.0.is_subset_of(&fair[place].may.0))
+    entries.any(|(&place, (_, states))| !states.must.proved().is_subset_of(fair[place].may.possible()))
 }

@@ -10,13 +10,14 @@ use std::sync::Arc;
 
 use absint_answer::{Bounds, Marks, Product, ProductMove, Region};
 use absint_arith::{Cube, Set};
-use absint_logic::{Clause, Id, Memory, Numbering, Obligations, Quantifier, Tableau, World};
+use absint_logic::{
+    Clause, Id, Memory, Numbering, Obligations, Quantifier, Tableau, World, first_obligations, permissive,
+};
 use absint_solve::{Move, Problem};
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
 
 use crate::evaluate::{Evaluator, Scope, Valuation};
-use crate::history::permissive;
 use crate::structure::Structure;
 
 /// Which bound a product is for. The lower one has only the moves that certainly exist, and the
@@ -87,7 +88,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn solve(mut self, scope: Scope) -> (Arc<Product>, bool) {
-        let first = self.states.number([self.path].into_iter().filter(|&path| path != Id::TRUE).collect());
+        let first = self.states.number(first_obligations(self.path));
         let mut care: Region = self.evaluator.care(scope);
         for place in care.iter().positions(|care| !care.is_empty()) {
             self.nodes.number((place, first));
@@ -130,8 +131,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         let (place, state) = self.nodes.values[node];
         let mut targets = Set::empty();
         for (index, clause) in self.clauses(place, state).iter().enumerate() {
-            // With nothing more to satisfy, any fair path will do. Which states have one is worked out once.
-            if clause.next.is_empty() && self.path != Id::TRUE {
+            // Which states have a fair path is worked out once.
+            if clause.discharges(&self.states.values[state]) {
                 let has_path = self.evaluator.closure.quantified(Quantifier::Some, self.world, Id::TRUE);
                 targets = targets.union(&self.label(clause.now.iter().copied().chain([has_path]), place));
             } else {
@@ -189,7 +190,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     fn label(&mut self, conjuncts: impl IntoIterator<Item = Id>, place: usize) -> Set {
         let bounds = self.evaluator.label(conjuncts, place);
         self.is_exact &= bounds.is_plainly_exact();
-        if self.side == Side::Lower { bounds.must.0 } else { bounds.may.0 }
+        if self.side == Side::Lower { bounds.must.proved() } else { bounds.may.possible() }.clone()
     }
 
     /// The stores of `place`, divided by the pairs that they request and grant.

@@ -81,7 +81,7 @@ impl Structure {
 pub(crate) fn initial_region(model: &Model, layer: &Layer) -> Region {
     let mut region = vec![Set::empty(); layer.places.len()];
     for (&place, (_, states)) in layer.entries.iter().zip(&model.initial.at) {
-        region[place] = states.may.0.clone();
+        region[place] = states.may.possible().clone();
     }
     region
 }

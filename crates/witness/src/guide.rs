@@ -95,9 +95,9 @@ impl<'a> Guide<'a> {
             let bounds = &claim.bounds[place];
             claim.care[place].contains(&point)
                 && if id.is_primal() {
-                    bounds.must.0.contains(&point)
+                    bounds.must.proved().contains(&point)
                 } else {
-                    !bounds.may.0.contains(&point)
+                    !bounds.may.possible().contains(&point)
                 }
         })
     }

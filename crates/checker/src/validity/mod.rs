@@ -7,33 +7,21 @@ mod smtlib;
 mod tests;
 
 use std::cell::{Cell, RefCell};
-use std::fmt::Arguments;
+use std::fmt::{Arguments};
 
-use absint_arith::{Operator, Var};
+use absint_arith::{Operator};
 use absint_budget as budget;
-use absint_smt::Unknown;
+use absint_smt::{Unknown};
 
-use self::smtlib::Bits;
-use crate::condition::{Condition, LAST_FRESH, all};
-use crate::error::Error;
+use self::smtlib::{Bits};
+use crate::condition::{Condition, Fresh, all};
+use crate::error::{Error};
 
 /// How many obligations were met, not counting those that are true as they are written.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub obligations: usize,
     pub by_z3: usize,
-}
-
-/// Hands out variables that are used nowhere else.
-pub(crate) struct Fresh(Cell<u32>);
-
-impl Fresh {
-    pub fn var(&self) -> Var {
-        if self.0.get() == LAST_FRESH.0 {
-            budget::give_up();
-        }
-        Var(self.0.replace(self.0.get() + 1))
-    }
 }
 
 pub(crate) struct Judge {
@@ -53,7 +41,7 @@ impl Judge {
     ) -> (T, Tally) {
         let heading = "; The certificate is valid if every answer is unsat.\n(set-logic ALL)\n";
         let judge = Judge {
-            fresh: Fresh(Cell::new(variables as u32)),
+            fresh: Fresh::after(variables),
             tally: Cell::default(),
             script: script.as_ref().map(|_| heading.to_owned().into()),
         };

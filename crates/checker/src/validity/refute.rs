@@ -5,11 +5,10 @@
 
 use absint_arith::{Int, Linear, Point, Var};
 use absint_budget as budget;
-use itertools::iproduct;
+use itertools::{iproduct};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Fresh;
-use crate::condition::{Condition, Test};
+use crate::condition::{Fresh, Condition, Test};
 
 /// How many rows may be handled for one obligation.
 const FUEL: usize = 400_000;

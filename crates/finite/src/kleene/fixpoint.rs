@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use absint_answer::{TableClaim, WonPosition};
 use absint_kripke::{Modality, Relation, complement};
-use absint_logic::{Id, Node, Numbering, Player};
+use absint_logic::{Direction, Id, Node, Numbering, Player, Rule};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
@@ -16,16 +16,16 @@ impl Checker<'_> {
     pub(super) fn fixpoint(&mut self, id: Id, modality: Modality) -> FixedBitSet {
         let closure = self.closure;
         let recursion = closure.recursion(id);
-        let skipping_next = |part: Id| if let Node::Next(operand) = closure[part] { operand } else { part };
         let mut numbering = Numbering::default();
         numbering.number(id);
         let mut outline = Vec::new();
         while let Some(&formula) = numbering.values.get(outline.len()) {
             outline.push(if recursion.contains(&formula) {
                 Ok(closure
-                    .parts(formula)
+                    .rule(formula)
+                    .operands
                     .into_iter()
-                    .map(|part| numbering.number(skipping_next(part)))
+                    .map(|operand| numbering.number(operand))
                     .collect())
             } else {
                 Err(self.bound(formula, modality))
@@ -57,14 +57,13 @@ impl Checker<'_> {
                     };
                 }
             };
-            let owner = Player::choosing_at(&closure[formula]);
+            let Rule { owner, priority, step, .. } = closure.rule(formula);
             let modality = if owner == Player::Prover { modality } else { !modality };
-            let moves = match closure[formula] {
-                Node::Exists(..) | Node::ForAll(..) => Moves::Step(&onward[modality as usize], parts[0]),
-                Node::SomeBefore(_) | Node::AllBefore(_) => Moves::StepBack(graph.edges(modality), parts[0]),
-                _ => Moves::Stay(parts),
+            let moves = match step {
+                Some(Direction::Forward) => Moves::Step(&onward[modality as usize], parts[0]),
+                Some(Direction::Backward) => Moves::StepBack(graph.edges(modality), parts[0]),
+                None => Moves::Stay(parts),
             };
-            let priority = closure[formula].is_fixpoint().then(|| closure.priority(formula));
             Position { priority, ..Position::new(owner, places, moves) }
         };
         let is_recording = self.tables.is_some();

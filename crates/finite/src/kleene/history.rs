@@ -1,8 +1,5 @@
-//! Past operators: states are split by what the history says about them.
-//!
-//! On leaving a state, the formula that is to be recalled is unfolded there, and what is left to ask
-//! of the rest of the path is remembered. That is done twice: with what must be true at the state,
-//! and with what may be.
+//! Past operators: states are split by the values of their history variables. Each is kept twice: by
+//! what must be true at the states of the history, and by what may be.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -10,7 +7,7 @@ use std::collections::BTreeSet;
 use absint_answer::TableLayer;
 use absint_budget as budget;
 use absint_kripke::{Modality, Relation, State, set_where};
-use absint_logic::{Clause, Id, Memory, Node, Numbering, Obligations, Tableau};
+use absint_logic::{Clause, Id, Memory, Numbering, Obligations, Tableau, add_alternative, first_history};
 use fixedbitset::FixedBitSet;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
@@ -83,7 +80,7 @@ impl Checker<'_> {
             };
             let ready = forgotten.iter().copied().filter(is_ready).collect_vec();
             forgotten.retain(|past| !ready.contains(past));
-            self.graph = self.remembering(&ready.iter().flat_map(|&past| [past, !past]).collect_vec());
+            self.graph = self.remembering(&ready);
             if let Some(tables) = &mut self.tables {
                 tables.layers.push(TableLayer { remembers: ready, claims: Vec::new() });
             }
@@ -92,10 +89,9 @@ impl Checker<'_> {
         }
     }
 
-    /// The graph, refined to remember each of the formulas `past`.
+    /// The graph, refined to remember each of the formulas `past`, and its negation.
     fn remembering(&mut self, past: &[Id]) -> Graph<'static> {
-        let at_start = |&id: &Id| (id, if id.is_primal() { Vec::new() } else { vec![Obligations::new()] });
-        let at_start: Memory = past.iter().map(at_start).collect();
+        let (at_start, past) = (first_history(past), &past.iter().flat_map(|&id| [id, !id]).collect_vec());
         // What is newly remembered, and that beside an old memory.
         let mut recalled: Numbering<[Memory; 2]> = Numbering::default();
         let mut memories: Numbering<(usize, usize)> = Numbering::default();
@@ -132,8 +128,7 @@ impl Checker<'_> {
         let closure = self.closure;
         let mut ways = Vec::new();
         for (modality, &id) in iproduct!(MODALITIES, past) {
-            let recalled =
-                if let Node::Previous(own) | Node::WeakPrevious(own) = closure[id] { own } else { id };
+            let recalled = closure.recalled(id);
             let memory = &memory[modality as usize];
             for Clause { now, next, .. } in
                 self.edges(&mut Tableau::new(closure, memory), memory, &[recalled].into())
@@ -165,12 +160,11 @@ impl Unfolding {
         let open = set_where(ways.len(), |way| ways[way as usize].nodes[node as usize]);
         *self.known.entry(open).or_insert_with_key(|open| {
             let recollection = |modality: Modality, id: Id| {
-                let own =
+                let mut value = Vec::new();
+                let ways =
                     open.ones().map(|way| &ways[way]).filter(|way| (way.modality, way.id) == (modality, id));
-                let all: BTreeSet<&Obligations> = own.map(|way| &way.next).collect();
-                let is_minimal =
-                    |own: &&Obligations| !all.iter().any(|other| other != own && other.is_subset(own));
-                all.iter().copied().filter(is_minimal).cloned().collect()
+                ways.for_each(|way| add_alternative(&mut value, &way.next));
+                value
             };
             recalled
                 .number(MODALITIES.map(|own| past.iter().map(|&id| (id, recollection(own, id))).collect()))

@@ -109,8 +109,7 @@ impl Product {
         let last_arc = |(state, node): Pair| {
             let ends_early = |arc: &Arc, to: usize| {
                 ending == Ending::Earliest
-                    && arc.clause.next.is_empty()
-                    && self.states.values[state].iter().any(|&id| id != Id::TRUE)
+                    && arc.clause.discharges(&self.states.values[state])
                     && edges.of(node).iter().any(|&next| self.winning[to][next as usize])
             };
             self.arcs[state]

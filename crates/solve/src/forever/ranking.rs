@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::Progress;
 use super::farkas::{Program, Template};
-use crate::graph::vertices;
+use crate::graph::{live_throughout, vertices};
 
 pub(super) type Functions = BTreeMap<usize, Linear>;
 
@@ -59,7 +59,7 @@ impl Ranking {
 
 /// Most loops are ranked by one of their own guards.
 pub(super) fn from_guards(links: &[Link]) -> Option<Ranking> {
-    let live = vertices(links);
+    let is_live = live_throughout(links);
     let bounds = links.iter().flat_map(|link| {
         let guard = link.step.transition.guard();
         let faces = guard.constraints().iter().filter(|c| c.window().is_none()).flat_map(Constraint::halves);
@@ -67,8 +67,7 @@ pub(super) fn from_guards(links: &[Link]) -> Option<Ranking> {
             .map(|face| face.expr().clone())
             .filter(|expr| link.step.change(expr).value_at(guard.witness()).is_negative())
     });
-    let mut candidates =
-        bounds.filter(|expr| live.values().all(|live| expr.vars().all(|var| live.contains(var)))).unique();
+    let mut candidates = bounds.filter(|expr| is_live(expr)).unique();
     // The link that increases one candidate is likely to increase the next, so it is asked first.
     let mut suspect = &links[0];
     candidates.find_map(|expr| {
@@ -79,13 +78,13 @@ pub(super) fn from_guards(links: &[Link]) -> Option<Ranking> {
             suspect = link;
             return None;
         }
-        Ranking::checked(links, live.keys().map(|&vertex| (vertex, expr.clone())).collect())
+        Ranking::checked(links, vertices(links).keys().map(|&vertex| (vertex, expr.clone())).collect())
     })
 }
 
 /// A loop that steps through the remainders its guard allows is ranked by how many are left.
 pub(super) fn from_remainders(links: &[Link]) -> Option<Ranking> {
-    let live = vertices(links);
+    let is_live = live_throughout(links);
     let candidates = links.iter().flat_map(|link| {
         link.step.transition.guard().constraints().iter().filter_map(|constraint| {
             let (expr, Window { modulus, highest }) = (constraint.expr(), constraint.window()?);
@@ -97,9 +96,7 @@ pub(super) fn from_remainders(links: &[Link]) -> Option<Ranking> {
             )
         })
     });
-    let usable = candidates
-        .flatten()
-        .filter(|(expr, _)| live.values().all(|live| expr.vars().all(|var| live.contains(var))));
+    let usable = candidates.flatten().filter(|(expr, _)| is_live(expr));
     usable.unique().find_map(|(function, modulus)| {
         let mut ranked = Vec::new();
         for link in links {
@@ -110,7 +107,7 @@ pub(super) fn from_remainders(links: &[Link]) -> Option<Ranking> {
                 ranked.push((!link.step.transition.guard().allows(&wraps)).then_some(link.id)?);
             }
         }
-        let functions = live.keys().map(|&vertex| (vertex, function.clone())).collect();
+        let functions = vertices(links).keys().map(|&vertex| (vertex, function.clone())).collect();
         (!ranked.is_empty()).then(|| Ranking { functions, modulus: Some(modulus.clone()), ranked })
     })
 }

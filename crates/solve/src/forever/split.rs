@@ -12,7 +12,7 @@ use itertools::{Itertools, iproduct};
 use super::ranking::{Functions, Synthesis, synthesise};
 use super::{Progress, recurrence};
 use crate::effort::{Allowance, Costly};
-use crate::graph::{Names, Stores, fair_components, vertices};
+use crate::graph::{Names, Stores, fair_components, live_throughout, vertices};
 use crate::reach::Search;
 
 /// How many orders of differences are tried as predicates, and how many of each order.
@@ -106,7 +106,7 @@ impl Splitter<'_> {
 
     /// A predicate that stays true once it is true is constant on the tail of each run.
     fn by_stable_predicate(&self) -> Option<Progress> {
-        let live = vertices(self.links);
+        let is_live = live_throughout(self.links);
         let bounds = self
             .links
             .iter()
@@ -140,12 +140,7 @@ impl Splitter<'_> {
             .chain(classes)
             .chain(bounds.flat_map(|(_, c)| c.halves()))
             .flat_map(|c| c.negations().into_iter().chain([c]));
-        let mut usable = candidates
-            .filter(|c| {
-                c.as_truth().is_none()
-                    && live.values().all(|live| c.expr().vars().all(|var| live.contains(var)))
-            })
-            .unique();
+        let mut usable = candidates.filter(|c| c.as_truth().is_none() && is_live(c.expr())).unique();
         let guards = || self.links.iter().map(|link| link.step.transition.guard());
         let predicate = usable.find(|predicate| {
             let is_kept = |link: &Link| {
@@ -158,7 +153,9 @@ impl Splitter<'_> {
                 && !guards().all(|guard| guard.implies(predicate))
                 && self.links.iter().all(is_kept)
         })?;
-        self.divided(live.into_keys().map(|vertex| (vertex, both_sides(&predicate))).collect())
+        self.divided(
+            vertices(self.links).into_keys().map(|vertex| (vertex, both_sides(&predicate))).collect(),
+        )
     }
 
     /// Where values change places, the larger or the smaller of two may rank. That is one linear

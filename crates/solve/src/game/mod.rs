@@ -50,9 +50,10 @@ impl Game {
             let [proved, refuted] = [0, 1].map(|player| &state.won[player][node]);
             match state.unsettled[node].is_empty() {
                 true => Bounds::exactly(proved.clone()),
-                false => {
-                    Bounds { must: Must(proved.clone()), may: May(refuted.complement_within(invariant)) }
-                }
+                false => Bounds {
+                    must: Must::proving(proved.clone()),
+                    may: May::covering(refuted.complement_within(invariant)),
+                },
             }
         };
         (self.invariant.iter().enumerate().map(bounds).collect(), state.rounds)
@@ -150,9 +151,9 @@ impl<'a> State<'a> {
         let (mut won, mut unsettled) = (self.won[winner as usize].clone(), self.unsettled.clone());
         for (node, Bounds { must, may }) in solution.bounds.iter().enumerate() {
             let gained = if argument == Argument::Forced {
-                self.unsettled[node].intersect(&must.0)
+                self.unsettled[node].intersect(must.proved())
             } else {
-                self.unsettled[node].minus(&may.0)
+                self.unsettled[node].minus(may.possible())
             };
             if !gained.is_empty() {
                 won[node] = won[node].union(&gained).simplified_within(&self.game.invariant[node]);
@@ -179,10 +180,10 @@ impl<'a> State<'a> {
             if position.owner == mover {
                 let certain = position.moves.iter().filter(|entry| entry.1);
                 moves.extend(certain.flat_map(|(m, _)| from_within(m, unsettled)));
-                return position.exit.must.0.clone();
+                return position.exit.must.proved().clone();
             }
             let (alternatives, stuck) =
-                (self.alternatives(position, mover), unsettled.minus(&position.exit.may.0));
+                (self.alternatives(position, mover), unsettled.minus(position.exit.may.possible()));
             let without = |left_out: Option<usize>| {
                 alternatives
                     .iter()
@@ -212,12 +213,12 @@ impl<'a> State<'a> {
                     .iter()
                     .map(|(m, _)| Move { transition: m.transition.relaxed(), ..m.clone() });
                 moves.extend(relaxed.flat_map(|m| from_within(&m, unsettled)));
-                return position.exit.may.0.intersect(unsettled);
+                return position.exit.may.possible().intersect(unsettled);
             }
             let mut alternatives = self.alternatives(position, !planner);
             alternatives.retain(|alternative| alternative.is_sure && alternative.enabled.meets(unsettled));
             let (must_move, preferred) = (
-                unsettled.minus(&position.exit.must.0),
+                unsettled.minus(position.exit.must.proved()),
                 (alternatives.len() > 1).then(|| prefer(alternatives.len())).flatten(),
             );
             alternatives.rotate_left(preferred.unwrap_or(0));

@@ -98,9 +98,9 @@ impl Game {
                         .iter()
                         .map(|(m, _)| Move { transition: m.transition.relaxed(), ..m.clone() }),
                 );
-                return position.exit.may.0.clone();
+                return position.exit.may.possible().clone();
             }
-            let mut stuck = self.invariant[node].minus(&position.exit.must.0);
+            let mut stuck = self.invariant[node].minus(position.exit.must.proved());
             let to_move = stuck.clone();
             for Rule { step, from, into } in rules.iter().filter(|rule| rule.step.from == node) {
                 for (source, target) in iproduct!(from.cubes(), into.cubes()) {
@@ -122,7 +122,8 @@ impl Game {
             stuck
         });
         let bounds = problem.solve(effort).bounds;
-        (0..bounds.len()).all(|node| !self.care[node].intersect(&won[node]).meets(&bounds[node].may.0))
+        (0..bounds.len())
+            .all(|node| !self.care[node].intersect(&won[node]).meets(bounds[node].may.possible()))
     }
 }
 
