@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use absint_arith::{Constraint, Cube, Set, Var};
-use absint_logic::{Clause, Closure, Id, Memory, Obligations};
+use absint_logic::{Clause, Closure, History, Id, Obligations};
 use absint_program::{BlockId, Location};
 
 use crate::{Bounds, Play, Refinement, Region, Solution};
@@ -30,7 +30,7 @@ pub struct Place {
     pub location: Location,
     /// A terminated state moves to the halted place of its location, and repeats there.
     pub halted: bool,
-    pub memory: Memory,
+    pub history: History,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ pub struct Layer {
     pub places: Vec<Place>,
     /// The place of the layer before that each one refines; in the first layer, itself.
     pub parents: Vec<usize>,
-    /// For each place, how the newest entries of the memory change on leaving it.
+    /// For each place, how the newest entries of the history change on leaving it.
     pub switches: Vec<Vec<Switch>>,
     /// The place of the initial states, for each location that has any.
     pub entries: Vec<usize>,
@@ -47,11 +47,11 @@ pub struct Layer {
     pub invariant: Region,
 }
 
-/// From the stores in `when`, a move leads to the place with these entries in its memory.
+/// From the stores in `when`, a move leads to the place with these entries in its history.
 #[derive(Clone, Debug)]
 pub struct Switch {
     pub when: Set,
-    pub memory: Memory,
+    pub history: History,
 }
 
 /// Bounds for one formula: `E path`, a least fixpoint over states, or a backward `<>`.

@@ -19,36 +19,36 @@ pub struct Solution {
     pub evidence: Justification,
 }
 
-/// The lower bound is the targets and the `gains`. For the upper bound, call the states of the
+/// The lower bound is the targets and the `derivation`. For the upper bound, call the states of the
 /// context outside it *lost*. None is a target, no move leaves them, and `links` cover the moves
 /// among them; after the `reductions`, no link on a fair cycle can be taken among lost states.
 #[derive(Debug, Default)]
 pub struct Justification {
-    pub gains: Vec<Gain>,
+    pub derivation: Vec<DerivationStep>,
     pub links: Vec<Link>,
     pub reductions: Vec<Reduction>,
 }
 
 /// From each store of `from`, `step` can lead into `into`.
 #[derive(Clone, Debug)]
-pub struct Advance {
+pub struct PreimageStep {
     pub step: Arc<Step>,
     pub from: Set,
     pub into: Set,
 }
 
-/// More states that win, given the targets and the earlier gains.
+/// More states that win, given the targets and the earlier derivation steps.
 #[derive(Clone, Debug)]
-pub enum Gain {
+pub enum DerivationStep {
     /// It leads into states that win.
-    Advance(Advance),
+    Preimage(PreimageStep),
     Recurrent(Recurrence),
-    /// Each state of `region` that does not yet win is the source of one of the `advances`, which
+    /// Each state of `region` that does not yet win is the source of one of the `preimage_steps`, which
     /// lead into `region` or to states that win. The `links` cover their steps among those states,
     /// and the `reductions` show that no run of them is infinite, fair or not.
     Ranked {
         region: BTreeMap<usize, Set>,
-        advances: Vec<Advance>,
+        preimage_steps: Vec<PreimageStep>,
         links: Vec<Link>,
         reductions: Vec<Reduction>,
     },
@@ -58,10 +58,10 @@ pub enum Gain {
 #[derive(Clone, Debug)]
 pub struct Recurrence {
     pub region: BTreeMap<usize, Set>,
-    /// For each goal, advances whose sources cover `region`. Each leads into the sources of earlier
+    /// For each goal, preimage steps whose sources cover `region`. Each leads into the sources of earlier
     /// ones or, if its step meets the goal, into `region`. There is at least one goal, and one for
     /// each until that a step postpones and each pair that a step requests.
-    pub tours: Vec<(Goal, Vec<Advance>)>,
+    pub tours: Vec<(Goal, Vec<PreimageStep>)>,
 }
 
 /// Something that a fair run does infinitely often.
@@ -78,8 +78,8 @@ impl Goal {
     pub fn is_met_by(self, step: &Step) -> bool {
         match self {
             Goal::Move => true,
-            Goal::Fulfil(until) => !step.marks.postponed.contains(&until),
-            Goal::Grant(pair) => step.marks.grants.contains(&pair),
+            Goal::Fulfil(until) => !step.acceptance.postponed.contains(&until),
+            Goal::Grant(pair) => step.acceptance.grants.contains(&pair),
         }
     }
 }
@@ -109,7 +109,7 @@ pub struct Part {
 pub enum Reduction {
     /// Drops the links that are on no fair cycle of the graph.
     Prune,
-    /// Each removed link is covered by added ones with its ends and marks.
+    /// Each removed link is covered by added ones with its ends and acceptance marks.
     Replace { removed: Vec<LinkId>, added: Vec<Link> },
     /// Removes a vertex without a loop. Each way through it is covered by added links.
     Bypass { vertex: usize, added: Vec<Link> },

@@ -75,7 +75,7 @@ pub struct Culprit {
 pub enum Cause {
     /// The proposition with this index is unknown.
     Proposition(usize),
-    /// The edge to this state is optional.
+    /// The may edge to this state.
     Edge(State),
 }
 

@@ -18,7 +18,9 @@ pub use derivation::{
     Claim, CounterProphecies, Derivation, GuidedMove, Layer, Place, Prediction, Product, ProductMove,
     Prophecy, Switch,
 };
-pub use evidence::{Advance, Gain, Goal, Justification, Link, LinkId, Part, Recurrence, Reduction, Solution};
+pub use evidence::{
+    DerivationStep, Goal, Justification, Link, LinkId, Part, PreimageStep, Recurrence, Reduction, Solution,
+};
 pub use exploration::{ChoiceDomain, Exploration, Ground, Hop};
 pub use finite::{
     Cause, Comparison, Culprit, Distinction, Environment, Menu, ModeSwitch, ModelAnswer, Preorder, Trace,
@@ -27,6 +29,6 @@ pub use game::{Argument, Play, Round};
 pub use model_question::ModelQuestion;
 pub use question::{Initial, Kind, Question};
 pub use refinement::{Finding, Refinement};
-pub use step::{Marks, Origin, Step};
+pub use step::{Acceptance, Origin, Step};
 pub use tables::{TableClaim, TableLayer, Tables, Unfolding, WonPosition};
 pub use verdict::{Answer, Evidence, Example, Offer, Precondition, Proof, Reason, Vacuity, Verdict, Warning};

@@ -3,7 +3,7 @@
 use absint_arith::{Linear, Set, Var};
 use absint_logic::Id;
 
-/// One round: an abstract model, and what was done about the doubt that checking it left.
+/// One round: an abstract model, and what was done about the unknown value that checking it left.
 #[derive(Clone, Debug)]
 pub struct Refinement {
     pub states: usize,
@@ -15,7 +15,7 @@ pub struct Refinement {
     /// How many of those values only thorough checking gave.
     pub thorough: usize,
     /// The subformula in doubt, the places on the abstract path to it, and what was found there.
-    pub doubt: Option<(Id, Vec<usize>, Finding)>,
+    pub unknown: Option<(Id, Vec<usize>, Finding)>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,8 +31,8 @@ pub enum Finding {
         /// The variables that were made visible, if the predicate was found that way.
         visible: Vec<Var>,
     },
-    /// Runs follow the path, but only the stores in `predicate` have its last, optional edge.
-    Optional { place: usize, predicate: Set },
+    /// Runs follow the path, but only the stores in `predicate` have its last edge, a may edge.
+    MayEdge { place: usize, predicate: Set },
     /// The path ends in a cycle of abstract states, which the solver was asked about.
     Cycle { rankings: Vec<Linear>, is_recurrent: bool, predicates: Vec<(usize, Set)> },
 }

@@ -12,25 +12,25 @@ use absint_program::{BlockId, Transition, VarSet};
 /// An infinite run is fair if no until is postponed by all its steps from some point on, and each
 /// fairness pair that it requests infinitely often it also grants infinitely often.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Marks {
+pub struct Acceptance {
     pub postponed: BTreeSet<Id>,
     /// The pairs that are requested and not granted.
     pub requests: BTreeSet<usize>,
     pub grants: BTreeSet<usize>,
 }
 
-impl Marks {
-    /// The marks of two steps taken together.
-    pub fn then(&self, next: &Marks) -> Marks {
+impl Acceptance {
+    /// The acceptance marks of two steps taken together.
+    pub fn then(&self, next: &Acceptance) -> Acceptance {
         let grants = &self.grants | &next.grants;
-        Marks {
+        Acceptance {
             postponed: &self.postponed & &next.postponed,
             requests: &(&self.requests | &next.requests) - &grants,
             grants,
         }
     }
 
-    /// Whether repeating a step with these marks for ever is fair.
+    /// Whether repeating a step with these acceptance marks for ever is fair.
     pub fn is_fair(&self) -> bool {
         self.postponed.is_empty() && self.requests.is_empty()
     }
@@ -47,7 +47,7 @@ pub struct Step {
     pub transition: Transition,
     /// The variables that are live at `to`. Of the others the step says nothing.
     pub outputs: Arc<VarSet>,
-    pub marks: Marks,
+    pub acceptance: Acceptance,
     pub origin: Origin,
 }
 
@@ -78,14 +78,14 @@ impl Origin {
 }
 
 impl Step {
-    /// A step with the same ends and marks.
+    /// A step with the same ends and acceptance marks.
     pub fn derive(&self, transition: Transition, origin: Origin) -> Arc<Step> {
         Arc::new(Step {
             from: self.from,
             to: self.to,
             transition,
             outputs: self.outputs.clone(),
-            marks: self.marks.clone(),
+            acceptance: self.acceptance.clone(),
             origin,
         })
     }
@@ -110,7 +110,7 @@ impl Step {
             to: next.to,
             transition: self.transition.then(&next.transition)?.sliced(&next.outputs),
             outputs: next.outputs.clone(),
-            marks: self.marks.then(&next.marks),
+            acceptance: self.acceptance.then(&next.acceptance),
             origin: Origin::Sequence(self.clone(), next.clone()),
         }))
     }

@@ -1,6 +1,6 @@
 //! Evidence about a finite graph: where each quantified subformula is true, state by state.
 
-use absint_logic::{Clause, Id, Memory, Obligations};
+use absint_logic::{Clause, History, Id, Obligations};
 use fixedbitset::FixedBitSet;
 
 #[derive(Clone, Debug, Default)]
@@ -19,10 +19,10 @@ pub struct TableLayer {
     pub claims: Vec<TableClaim>,
 }
 
-/// The ways for a path to satisfy `obligations`, given the `memory`.
+/// The ways for a path to satisfy `obligations`, given the `history`.
 #[derive(Clone, Debug)]
 pub struct Unfolding {
-    pub memory: Memory,
+    pub history: History,
     pub obligations: Obligations,
     pub clauses: Vec<Clause>,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use absint_answer::{Advance, Gain, Goal, Marks, Origin, Product, Solution, Step};
+use absint_answer::{Acceptance, DerivationStep, Goal, Origin, PreimageStep, Product, Solution, Step};
 use absint_arith::{Int, Linear, Set};
 use absint_certificate::{self as written, FormulaId, PathClaim, Text};
 use absint_logic::{Clause, Id, Obligations};
@@ -76,8 +76,8 @@ pub(crate) fn bounds(
     });
     let lower = has_lower.then(|| {
         let mut writer = Writer { notation, steps: Vec::new(), numbers: FxHashMap::default() };
-        let gains = solution.evidence.gains.iter().map(|gain| writer.gain(gain)).collect();
-        written::Lower { steps: writer.steps, gains }
+        let derivation = solution.evidence.derivation.iter().map(|derived| writer.derived(derived)).collect();
+        written::Lower { steps: writer.steps, gains: derivation }
     });
     PathClaim { formula: layout.formula.0, text: layout.text, states: layout.states, nodes, lower, upper }
 }
@@ -86,11 +86,11 @@ pub(crate) fn ids<T: FromIterator<FormulaId>>(formulas: &Obligations) -> T {
     formulas.iter().map(|id| id.0).collect()
 }
 
-pub(crate) fn marks(marks: &Marks) -> written::Marks {
+pub(crate) fn acceptance(acceptance: &Acceptance) -> written::Marks {
     written::Marks {
-        postponed: ids(&marks.postponed),
-        requests: marks.requests.clone(),
-        grants: marks.grants.clone(),
+        postponed: ids(&acceptance.postponed),
+        requests: acceptance.requests.clone(),
+        grants: acceptance.grants.clone(),
     }
 }
 
@@ -105,25 +105,27 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn gain(&mut self, gain: &Gain) -> written::Gain {
-        match gain {
-            Gain::Advance(advance) => written::Gain::Advance(self.advance(advance)),
-            Gain::Recurrent(recurrence) => {
-                let tours = recurrence.tours.iter().map(|(goal, advances)| written::Tour {
+    fn derived(&mut self, derived: &DerivationStep) -> written::Gain {
+        match derived {
+            DerivationStep::Preimage(preimage_step) => {
+                written::Gain::Advance(self.preimage_step(preimage_step))
+            }
+            DerivationStep::Recurrent(recurrence) => {
+                let tours = recurrence.tours.iter().map(|(goal, preimage_steps)| written::Tour {
                     goal: match *goal {
                         Goal::Move => written::Goal::Move,
                         Goal::Fulfil(until) => written::Goal::Fulfil(until.0),
                         Goal::Grant(pair) => written::Goal::Grant(pair),
                     },
-                    advances: self.advances(advances),
+                    advances: self.preimage_steps(preimage_steps),
                 });
                 written::Gain::Recurrent { tours: tours.collect(), region: self.region(&recurrence.region) }
             }
-            Gain::Ranked { region, advances, links, reductions } => {
+            DerivationStep::Ranked { region, preimage_steps, links, reductions } => {
                 let is_inhabited = |node| region.get(&node).is_some_and(|stores| !stores.is_empty());
                 written::Gain::Ranked {
                     region: self.region(region),
-                    advances: self.advances(advances),
+                    advances: self.preimage_steps(preimage_steps),
                     termination: termination(links, reductions, is_inhabited, self.notation),
                 }
             }
@@ -135,15 +137,15 @@ impl Writer<'_> {
         inhabited.map(|(&node, stores)| (node, self.notation.set(stores))).collect()
     }
 
-    fn advances(&mut self, advances: &[Advance]) -> Vec<written::Advance> {
-        advances
+    fn preimage_steps(&mut self, preimage_steps: &[PreimageStep]) -> Vec<written::Advance> {
+        preimage_steps
             .iter()
-            .filter(|advance| !advance.from.is_empty())
-            .map(|advance| self.advance(advance))
+            .filter(|preimage_step| !preimage_step.from.is_empty())
+            .map(|preimage_step| self.preimage_step(preimage_step))
             .collect()
     }
 
-    fn advance(&mut self, Advance { step, from, into }: &Advance) -> written::Advance {
+    fn preimage_step(&mut self, PreimageStep { step, from, into }: &PreimageStep) -> written::Advance {
         written::Advance {
             step: self.step(step),
             from: self.notation.set(from),
@@ -186,7 +188,7 @@ impl Writer<'_> {
                 id,
                 nodes: [step.from, step.to],
                 relation,
-                marks: marks(&step.marks),
+                marks: acceptance(&step.acceptance),
                 origin,
             });
             self.numbers.insert(step, id);

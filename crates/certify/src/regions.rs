@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use absint_answer::{Derivation, Layer, Proof};
 use absint_certificate::{self as written, Within};
-use absint_logic::{Id, Memory, Node, World};
+use absint_logic::{History, Id, Node, World};
 use absint_program::Program;
 
 use crate::notation::Notation;
@@ -100,19 +100,20 @@ impl Writer<'_> {
             let within = if place.halted { Within::Halted(name) } else { Within::Location(name) };
             return written::Place { id, within, invariant, switches: Vec::new() };
         }
-        let memory = |memory: &Memory| {
+        let history = |history: &History| {
             let of = |&past: &Id| {
-                let [true_if, false_if] = [past, !past].map(|id| memory[&id].iter().map(path::ids).collect());
+                let [true_if, false_if] =
+                    [past, !past].map(|id| history[&id].iter().map(path::ids).collect());
                 written::Memory { true_if, false_if }
             };
             past.iter().map(of).collect()
         };
         let switches = layer.switches[id].iter();
         let switches = switches
-            .map(|own| written::Switch { when: notation.set(&own.when), memory: memory(&own.memory) });
+            .map(|own| written::Switch { when: notation.set(&own.when), memory: history(&own.history) });
         written::Place {
             id,
-            within: Within::Place(layer.parents[id], memory(&place.memory)),
+            within: Within::Place(layer.parents[id], history(&place.history)),
             invariant,
             switches: switches.collect(),
         }

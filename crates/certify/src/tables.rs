@@ -6,8 +6,8 @@ use absint_certificate as written;
 use crate::path::{edge, ids};
 
 pub(crate) fn tables(Tables { layers, unfoldings }: &Tables) -> written::Tables {
-    let unfolding = |Unfolding { memory, obligations, clauses }: &Unfolding| written::Unfolding {
-        memory: memory.iter().map(|(past, lists)| (past.0, lists.iter().map(ids).collect())).collect(),
+    let unfolding = |Unfolding { history, obligations, clauses }: &Unfolding| written::Unfolding {
+        memory: history.iter().map(|(past, lists)| (past.0, lists.iter().map(ids).collect())).collect(),
         state: ids(obligations),
         edges: clauses.iter().map(edge).collect(),
     };

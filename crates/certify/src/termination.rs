@@ -1,12 +1,12 @@
 //! A script of reductions, written out for the loops that need one.
 
-use absint_answer::{Link, LinkId, Marks, Reduction};
+use absint_answer::{Acceptance, Link, LinkId, Reduction};
 use absint_certificate::{self as written, Termination};
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::notation::Notation;
-use crate::path::marks;
+use crate::path::acceptance;
 
 /// Why no fair run stays for ever at the nodes that are `inhabited`. A link needs no relation, and
 /// no reduction, if no cycle through it is fair or has such a node.
@@ -22,9 +22,9 @@ pub(crate) fn termination(
         members.iter().for_each(|member| component_of[member.index()] = index);
     }
     let is_inside = |link: &&Link| component_of[link.from] == component_of[link.to];
-    let mut cycles: Vec<Option<Marks>> = vec![None; components.len()];
+    let mut cycles: Vec<Option<Acceptance>> = vec![None; components.len()];
     for link in links.iter().filter(is_inside).filter(|link| inhabited(link.from) && inhabited(link.to)) {
-        let (all, own) = (&mut cycles[component_of[link.from]], &link.step.marks);
+        let (all, own) = (&mut cycles[component_of[link.from]], &link.step.acceptance);
         *all = Some(all.as_ref().unwrap_or(own).then(own));
     }
     let needs_script =
@@ -37,7 +37,7 @@ pub(crate) fn termination(
             script.links.push(written_link(link, Some(notation)));
         } else if inhabited(link.from)
             && inhabited(link.to)
-            && blanks.insert((link.from, link.to, &link.step.marks))
+            && blanks.insert((link.from, link.to, &link.step.acceptance))
         {
             script.links.push(written_link(link, None));
         }
@@ -107,6 +107,6 @@ fn written_link(link: &Link, notation: Option<&mut Notation>) -> written::Link {
         nodes,
         vertices: (vertices != nodes).then_some(vertices),
         relation: notation.map(|notation| notation.relation(&link.step.transition)),
-        marks: marks(&link.step.marks),
+        marks: acceptance(&link.step.acceptance),
     }
 }

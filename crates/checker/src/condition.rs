@@ -1,11 +1,11 @@
 //! The language of obligations: conditions on integer variables, in negation normal form.
 
-use std::cell::{Cell};
-use std::rc::{Rc};
+use std::cell::Cell;
+use std::rc::Rc;
 
 use absint_arith::{Int, Linear, Operator, Var};
 use absint_budget as budget;
-use rustc_hash::{FxHashMap};
+use rustc_hash::FxHashMap;
 
 /// The variables above it serve only to rename those that a quantifier binds.
 const LAST_FRESH: Var = Var(u32::MAX - (1 << 24));

@@ -1,16 +1,16 @@
 //! Reading the arithmetic of a certificate.
 
-use std::cell::{RefCell};
+use std::cell::RefCell;
 
 use absint_arith::{Int, Linear, Operator, Var};
 use absint_certificate::{Certificate, Relation, Shared, variable_symbol};
-use absint_program::{VarSet};
-use itertools::{Itertools};
-use rustc_hash::{FxHashMap};
+use absint_program::VarSet;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use crate::condition::{Condition, Store, Test, all, any, atom, non_negative, residue, Fresh};
+use crate::condition::{Condition, Fresh, Store, Test, all, any, atom, non_negative, residue};
 use crate::error::{Error, entry};
-use crate::semantics::{Effect};
+use crate::semantics::Effect;
 
 pub(crate) struct Reader<'a> {
     shared: &'a [Shared],

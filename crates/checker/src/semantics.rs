@@ -3,7 +3,7 @@
 use absint_arith::{Comparison, Expr, Int, Linear, Operator, Var};
 use absint_program::{Approximation, Block, Command};
 
-use crate::condition::{Condition, Store, all, any, equal, exists, non_negative, value, Fresh};
+use crate::condition::{Condition, Fresh, Store, all, any, equal, exists, non_negative, value};
 
 /// A relation between stores: choose locals that satisfy the guard, and go to `after`.
 #[derive(Clone)]

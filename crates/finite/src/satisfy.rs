@@ -56,7 +56,7 @@ pub fn satisfy(formula: &Formula, names: &[String], limits: &Limits) -> Result<O
     })?
 }
 
-/// One state with an optional loop.
+/// One state with a may loop.
 pub(crate) fn blank_model() -> Model {
     let mut builder = ModelBuilder::default();
     let state = builder.add_state("s");

@@ -109,7 +109,7 @@ impl Sketch {
         sketch
     }
 
-    /// The concretisation that has every optional edge, and gives the unknown labels this value.
+    /// The concretisation that has every may edge, and gives the unknown labels this value.
     fn completed(mut self, unasked: Truth) -> Sketch {
         for (rows, value) in [(&mut self.labels, unasked), (&mut self.edges, Truth::True)] {
             rows.iter_mut().flatten().filter(|own| **own == Truth::Unknown).for_each(|own| *own = value);

@@ -44,11 +44,11 @@ fn settle(task: &Task, options: &Options, answer: &mut ModelAnswer) -> Result<()
     let (model, future) = (task.model, task.about_the_future()?);
     let must = model.edges(Modality::Must);
     let formula = task.formula.with_fairness(task.fairness);
-    // With optional edges, the best and the worst concretisation are those with all and with none.
+    // With may edges, the best and the worst concretisation are those with all and with none.
     let has_extremes = formula.is_monotone()
         && (formula.is_universal() || formula.is_existential())
         && model.states().all(|state| !must.of(state).is_empty());
-    let is_minimal = |value: bool| match (model.has_optional_edges(), value) {
+    let is_minimal = |value: bool| match (model.has_may_edges(), value) {
         (true, _) => has_extremes,
         (false, true) => formula.is_plainly_optimistic(),
         (false, false) => formula.is_plainly_pessimistic(),

@@ -1,4 +1,4 @@
-//! Finite partial models: Kripke structures with unknown propositions and optional edges
+//! Finite partial models: Kripke structures with unknown propositions and may edges
 //! (Bruns and Godefroid, 1999; Larsen and Thomsen, 1988).
 //!
 //! Every *must* edge is a *may* edge, and every state has a *may* edge.
@@ -159,13 +159,13 @@ impl Model {
         self.must.as_ref().filter(|_| modality == Modality::Must).unwrap_or(&self.may)
     }
 
-    pub fn has_optional_edges(&self) -> bool {
+    pub fn has_may_edges(&self) -> bool {
         self.must.is_some()
     }
 
     /// Whether it is an ordinary Kripke structure.
     pub fn is_complete(&self) -> bool {
-        !self.has_optional_edges() && self.labels.iter().all(Valuation::is_definite)
+        !self.has_may_edges() && self.labels.iter().all(Valuation::is_definite)
     }
 }
 

@@ -29,22 +29,22 @@ pub struct Clause {
 /// What the history has left of a statement about the previous state: it is true if the path from
 /// here on meets all the obligations of one alternative. Without future operators under past ones
 /// that is just true (one empty alternative) or not known to be (none).
-pub type Recollection = Vec<Obligations>;
+pub type HistoryValue = Vec<Obligations>;
 
-/// For each past formula, a recollection: of the formula itself for `Previous` and `WeakPrevious`,
+/// For each past formula, a value: of the formula itself for `Previous` and `WeakPrevious`,
 /// and of its truth in the previous state for `Since` and `Trigger`.
-pub type Memory = BTreeMap<Id, Recollection>;
+pub type History = BTreeMap<Id, HistoryValue>;
 
-/// Unfolds formulas at the states that share one memory.
+/// Unfolds formulas at the states that share one history.
 pub struct Tableau<'a> {
     closure: &'a Closure,
-    memory: &'a Memory,
+    history: &'a History,
     unfolded: FxHashMap<Id, Vec<Clause>>,
 }
 
 impl<'a> Tableau<'a> {
-    pub fn new(closure: &'a Closure, memory: &'a Memory) -> Tableau<'a> {
-        Tableau { closure, memory, unfolded: FxHashMap::default() }
+    pub fn new(closure: &'a Closure, history: &'a History) -> Tableau<'a> {
+        Tableau { closure, history, unfolded: FxHashMap::default() }
     }
 
     /// The edges that leave the state `obligations`.
@@ -67,7 +67,7 @@ impl<'a> Tableau<'a> {
     }
 
     fn recall(&mut self, id: Id) -> Vec<Clause> {
-        self.memory[&id].iter().flat_map(|alternative| self.all(alternative.iter().copied())).collect()
+        self.history[&id].iter().flat_map(|alternative| self.all(alternative.iter().copied())).collect()
     }
 
     fn unfold(&mut self, id: Id) -> Vec<Clause> {

@@ -6,11 +6,11 @@
 
 use itertools::iproduct;
 
-use crate::automaton::{Memory, Obligations, Recollection};
+use crate::automaton::{History, HistoryValue, Obligations};
 use crate::closure::{Closure, Id, Node};
 
 /// The variables of each `Previous` or `Since` of `past`, and of its negation, where nothing came before.
-pub fn first_history(past: &[Id]) -> Memory {
+pub fn first_history(past: &[Id]) -> History {
     past.iter().flat_map(|&id| [(id, Vec::new()), (!id, vec![Obligations::new()])]).collect()
 }
 
@@ -22,7 +22,7 @@ impl Closure {
 }
 
 /// Keeps the alternatives minimal and in order, so that equal values are written alike.
-pub fn add_alternative(value: &mut Recollection, alternative: &Obligations) {
+pub fn add_alternative(value: &mut HistoryValue, alternative: &Obligations) {
     if !value.iter().any(|earlier| earlier.is_subset(alternative)) {
         value.retain(|earlier| !alternative.is_subset(earlier));
         value.push(alternative.clone());
@@ -31,14 +31,14 @@ pub fn add_alternative(value: &mut Recollection, alternative: &Obligations) {
 }
 
 /// Values that are implied by what they record: each denies that of the negation.
-pub fn permissive(memory: &Memory) -> Memory {
-    let deny = |value: &Recollection| {
+pub fn permissive(history: &History) -> History {
+    let deny = |value: &HistoryValue| {
         value.iter().fold(vec![Obligations::new()], |denials, alternative| {
-            let mut longer = Recollection::new();
+            let mut longer = HistoryValue::new();
             iproduct!(&denials, alternative)
                 .for_each(|(denial, &id)| add_alternative(&mut longer, &(denial | &[!id].into())));
             longer
         })
     };
-    memory.iter().map(|(&id, value)| (!id, deny(value))).collect()
+    history.iter().map(|(&id, value)| (!id, deny(value))).collect()
 }

@@ -21,7 +21,7 @@ mod steps;
 mod text;
 mod tree;
 
-pub use automaton::{Clause, Memory, Obligations, Recollection, Tableau};
+pub use automaton::{Clause, History, HistoryValue, Obligations, Tableau};
 pub use closure::{Closure, Definition, Id, Node, World};
 pub use equations::Equations;
 pub use formula::{Atom, Binary, Direction, Extremum, Fairness, Formula, Quantifier, Unary};

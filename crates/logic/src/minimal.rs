@@ -1,5 +1,5 @@
 //! Syntactic tests for self-minimisation (Godefroid and Huth, 2005): that checking a formula in
-//! three values is as precise as checking it thoroughly, on models without optional edges.
+//! three values is as precise as checking it thoroughly, on models without may edges.
 //! They are sufficient, not necessary.
 
 use itertools::Itertools;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Clause, Closure, Equations, Extremum, Id, Memory, Node, Obligations, Priority, Quantifier, Tableau,
+    Clause, Closure, Equations, Extremum, History, Id, Node, Obligations, Priority, Quantifier, Tableau,
     TreeAutomaton, World,
 };
 
@@ -67,7 +67,7 @@ impl Closure {
         let start = equations.enter(self, ([path].into(), 0), Priority(1));
         while let Some((fixpoint, (obligations, awaited))) = equations.next_undefined() {
             let mut cases = Vec::new();
-            for Clause { now, next, postponed } in Tableau::new(self, &Memory::new()).edges(&obligations) {
+            for Clause { now, next, postponed } in Tableau::new(self, &History::new()).edges(&obligations) {
                 let still_awaited = (awaited..untils.len()).find(|&index| postponed.contains(&untils[index]));
                 let onward = match next.is_empty() {
                     true => Id::TRUE,

@@ -25,7 +25,7 @@ pub(crate) struct Refiner<'a> {
     pub predicates: FxHashSet<Id>,
     /// For a formula and a place, how many rounds have split a cycle of its game there.
     pub unrollings: FxHashMap<(Id, usize), u32>,
-    /// Doubts about which a round could do nothing.
+    /// Unknown values about which a round could do nothing.
     pub tried: FxHashSet<(CellId, Aim)>,
     atoms: FxHashMap<(Id, usize), Bounds>,
     /// Cells on which an atom has both values.

@@ -1,7 +1,7 @@
 //! Where an unknown value comes from.
 //!
 //! The search goes down the formula and along *may* edges, through unknown positions only, to the
-//! nearest atom that is unknown or optional edge that would win. If there is none, the doubt is
+//! nearest atom that is unknown or may edge that would win. If there is none, the unknown value is
 //! about plays that never end, and so about a cycle.
 
 use std::rc::Rc;
@@ -38,8 +38,8 @@ pub(crate) struct Hop {
 
 pub(crate) enum Cause {
     Atom,
-    /// Each of the `edges` is optional, and the owner of `position` wins by this one of its arcs and any of them.
-    Optional {
+    /// Each of the `edges` is a may edge, and the owner of `position` wins by this one of its arcs and any of them.
+    MayEdge {
         product: Rc<Product>,
         position: usize,
         arc: usize,
@@ -109,7 +109,7 @@ impl Refiner<'_> {
                 };
                 let edges = with_value(wanted).filter_map(hop).collect_vec();
                 if may_split && !edges.is_empty() {
-                    let cause = Cause::Optional { product: product.clone(), position: index, arc, edges };
+                    let cause = Cause::MayEdge { product: product.clone(), position: index, arc, edges };
                     return Some(Culprit { path: path_to(index, &parents), cell, formula, cause });
                 }
                 for to in with_value(Truth::Unknown) {

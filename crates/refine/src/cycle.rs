@@ -4,7 +4,9 @@
 //! the abstract values around it as the ends of the game. Its ranking functions and recurrent sets
 //! give regions, which become predicates, and the cells inside them get their values.
 
-use absint_answer::{Bounds, Finding, Gain, Justification, Marks, May, Must, Reduction, Region};
+use absint_answer::{
+    Acceptance, Bounds, DerivationStep, Finding, Justification, May, Must, Reduction, Region,
+};
 use absint_arith::Cube;
 use absint_kripke::Truth;
 use absint_logic::{Id, Numbering};
@@ -22,7 +24,7 @@ use crate::rules::Aim;
 impl Refiner<'_> {
     /// Gives the solver every unknown position of the game that `culprit` is in, if it is in one.
     pub fn solve_whole_game(&mut self, culprit: &Culprit) -> Option<Finding> {
-        let (Cause::Optional { product, .. } | Cause::Cycle { product, .. }) = &culprit.cause else {
+        let (Cause::MayEdge { product, .. } | Cause::Cycle { product, .. }) = &culprit.cause else {
             return None;
         };
         let unknown = product.positions.iter().positions(|position| position.value == Truth::Unknown);
@@ -124,23 +126,25 @@ impl Refiner<'_> {
             let choice = &positions[0].rules.choices[choice];
             let Some((step, aim)) = choice.onward else { continue };
             let sources = self.partition.union(place, alike.map(|entry| entry.1));
-            // A certain move has the worst marks that the values allow. If the best differ, they may be had.
-            let marks = |request: Truth, grant: Truth| {
+            // A certain move has the worst acceptance marks that the values allow. If the best differ, they may be had.
+            let acceptance = |request: Truth, grant: Truth| {
                 let grants = fairness.iter().positions(|pair| pair[1] >= grant).collect();
                 let requests =
                     fairness.iter().positions(|pair| pair[0] >= request && pair[1] < grant).collect();
-                Marks { postponed: choice.postponed.clone(), requests, grants }
+                Acceptance { postponed: choice.postponed.clone(), requests, grants }
             };
-            let variants =
-                [(marks(Truth::Unknown, Truth::True), true), (marks(Truth::True, Truth::Unknown), false)];
+            let variants = [
+                (acceptance(Truth::Unknown, Truth::True), true),
+                (acceptance(Truth::True, Truth::Unknown), false),
+            ];
             let variants = variants.into_iter().dedup_by(|a, b| a.0 == b.0).collect_vec();
             let edges = step.map_or(&stay[..], |direction| edges(self.frame, place, direction));
-            for (source, edge, (marks, is_worst)) in iproduct!(sources.cubes(), edges, &variants) {
+            for (source, edge, (acceptance, is_worst)) in iproduct!(sources.cubes(), edges, &variants) {
                 let Some(transition) = edge.transition.between(source, &Cube::all()) else { continue };
                 let to = nodes.number((edge.to, aim));
                 let is_certain = *is_worst && edge.certain && guard == Truth::True;
                 moves.push((
-                    Move { from, to, transition, marks: marks.clone(), block: edge.block },
+                    Move { from, to, transition, acceptance: acceptance.clone(), block: edge.block },
                     is_certain,
                 ));
             }
@@ -187,9 +191,10 @@ struct Reasons {
 
 impl Reasons {
     fn note(&mut self, evidence: &Justification) {
-        self.is_recurrent |= evidence.gains.iter().any(|gain| matches!(gain, Gain::Recurrent(_)));
-        let of_strategies = evidence.gains.iter().flat_map(|gain| match gain {
-            Gain::Ranked { reductions, .. } => &reductions[..],
+        self.is_recurrent |=
+            evidence.derivation.iter().any(|derived| matches!(derived, DerivationStep::Recurrent(_)));
+        let of_strategies = evidence.derivation.iter().flat_map(|derived| match derived {
+            DerivationStep::Ranked { reductions, .. } => &reductions[..],
             _ => &[],
         });
         for reduction in evidence.reductions.iter().chain(of_strategies) {

@@ -52,7 +52,7 @@ struct Loop<'a> {
     refiner: Refiner<'a>,
     options: Options,
     rounds: Vec<Refinement>,
-    /// The round from which a doubt about a game is met by solving all of that game.
+    /// The round from which an unknown value about a game is met by solving all of that game.
     next_wholesale: usize,
 }
 
@@ -60,7 +60,7 @@ impl Loop<'_> {
     /// Refines until that `is_enough`, or there is nothing left to try.
     fn run(&mut self, is_enough: impl Fn(&Self) -> bool) {
         // A model that was checked and not refined is checked again, and is one round.
-        self.rounds.pop_if(|round| round.doubt.is_none());
+        self.rounds.pop_if(|round| round.unknown.is_none());
         let mut progress_when_stuck = None;
         loop {
             let mut open = self.check();
@@ -79,7 +79,7 @@ impl Loop<'_> {
                 {
                     return;
                 }
-                // What has been learnt since may help with the doubts that were set aside.
+                // What has been learnt since may help with the unknown values that were set aside.
                 refiner.tried.clear();
                 self.rounds.pop();
                 continue;
@@ -94,7 +94,7 @@ impl Loop<'_> {
             let finding = wholesale.unwrap_or_else(|| refiner.refine(&culprit, self.options.separation));
             tracing::debug!(round = self.rounds.len(), states = refiner.scope.len(), ?path, "{finding:?}");
             if let Some(round) = self.rounds.last_mut() {
-                round.doubt = Some((culprit.formula, path, finding));
+                round.unknown = Some((culprit.formula, path, finding));
             }
         }
     }
@@ -132,7 +132,7 @@ impl Loop<'_> {
             may_edges: links.len() - must_edges,
             values: [Truth::True, Truth::False, Truth::Unknown].map(|value| self.with_value(value).len()),
             thorough,
-            doubt: None,
+            unknown: None,
         });
         self.with_value(Truth::Unknown)
     }

@@ -100,7 +100,7 @@ impl<'a> Rulebook<'a> {
             let onward = (Some(Direction::Forward), Aim::Path(self.obligations.number(next)));
             Choice { guard: now.into_iter().collect(), postponed, onward: Some(onward) }
         };
-        let clauses = Tableau::new(frame.closure, &frame.layer.places[place].memory).edges(&obligations);
+        let clauses = Tableau::new(frame.closure, &frame.layer.places[place].history).edges(&obligations);
         Rules { owner: Player::Prover, priority: None, choices: clauses.into_iter().map(of_clause).collect() }
     }
 

@@ -21,7 +21,7 @@ impl Refiner<'_> {
                 self.add_predicate(culprit.formula);
                 return Finding::Atom;
             }
-            Cause::Optional { product, position, arc, edges } => {
+            Cause::MayEdge { product, position, arc, edges } => {
                 let place = self.partition[culprit.cell].place;
                 let able = edges.iter().fold(Bounds::default(), |all, hop| {
                     all.combine(&self.partition.before(place, hop.direction, hop.to), Set::union)
@@ -135,7 +135,7 @@ impl Refiner<'_> {
             cut.push(hop);
         }
         self.count_unrollings(&cut);
-        Finding::Optional { place: self.partition[culprit.cell].place, predicate }
+        Finding::MayEdge { place: self.partition[culprit.cell].place, predicate }
     }
 
     fn count_unrollings(&mut self, cut: &[Hop]) {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::drawing::{Arrow, Drawing, Node};
 
-/// Initial states are bold, and optional edges dashed. A state shows the propositions that are not
+/// Initial states are bold, and may edges dashed. A state shows the propositions that are not
 /// false there.
 pub fn model_drawing(model: &Model) -> Drawing {
     let node = |state: State| {

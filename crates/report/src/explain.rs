@@ -171,9 +171,9 @@ pub(crate) fn names_with_prophecies(
 
 pub(crate) fn place_name(program: &Program, closure: &Closure, place: &Place) -> String {
     let recalled = place
-        .memory
+        .history
         .iter()
-        .filter(|(id, recollection)| id.is_primal() && !recollection.is_empty())
+        .filter(|(id, history_value)| id.is_primal() && !history_value.is_empty())
         .map(|(id, _)| closure.formula(*id).text(program.variables()))
         .join(", ");
     let (name, ended) = (program.location_name(place.location), if place.halted { " (ended)" } else { "" });

@@ -3,7 +3,7 @@
 use absint_answer::{CounterProphecies, Derivation, Product};
 use absint_arith::{Expr, Infix, Var};
 use absint_budget as budget;
-use absint_logic::{Clause, Closure, Id, Memory, Numbering, Obligations, Tableau};
+use absint_logic::{Clause, Closure, History, Id, Numbering, Obligations, Tableau};
 use absint_program::{Block, Command, Program};
 use itertools::Itertools;
 
@@ -25,8 +25,8 @@ pub fn control_flow(program: &Program) -> Drawing {
 
 /// The generalised Büchi automaton of `path`, which must not look back. It spends from the budget.
 pub fn automaton(closure: &Closure, path: Id, names: &[String]) -> Drawing {
-    let (words, memory) = (Words { closure, names }, Memory::new());
-    let mut tableau = Tableau::new(closure, &memory);
+    let (words, history) = (Words { closure, names }, History::new());
+    let mut tableau = Tableau::new(closure, &history);
     let (mut states, mut drawing) = (Numbering::<Obligations>::default(), Drawing::default());
     states.number([path].into_iter().filter(|&path| path != Id::TRUE).collect());
     while let Some(state) = states.values.get(drawing.nodes.len()).cloned() {

@@ -216,7 +216,7 @@ impl ModelView<'_> {
         let here = path.last().map_or("", |&state| self.model.state_name(state));
         match *cause {
             Cause::Proposition(index) => format!("{} is unknown in {here}", self.model.spellings()[index]),
-            Cause::Edge(to) => format!("the edge {here} ->? {} is optional", self.model.state_name(to)),
+            Cause::Edge(to) => format!("the edge {here} ->? {} is a may edge", self.model.state_name(to)),
         }
     }
 

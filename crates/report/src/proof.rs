@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use absint_answer::{Gain, Link, Origin, Product, Reduction};
+use absint_answer::{DerivationStep, Link, Origin, Product, Reduction};
 use absint_arith::{Infix, Set};
 use itertools::Itertools;
 
@@ -40,16 +40,17 @@ impl Proof<'_> {
             });
             by_place(parts).join("; ")
         };
-        let gains = solution.evidence.gains.iter().flat_map(|gain| match gain {
-            Gain::Recurrent(recurrence) => {
+        let derivation = solution.evidence.derivation.iter().flat_map(|derived| match derived {
+            DerivationStep::Recurrent(recurrence) => {
                 vec![format!("a run can stay for ever in the recurrent set {}", region(&recurrence.region))]
             }
-            Gain::Ranked { region: stores, links, reductions, .. } => {
+            DerivationStep::Ranked { region: stores, links, reductions, .. } => {
                 let start = format!("a run can go on until it gets there from {}", region(stores));
                 std::iter::once(start).chain(self.rankings(product, links, reductions, |_| true)).collect()
             }
-            Gain::Advance(advance) => {
-                let (step, Origin::Repeat { shift, .. }) = (&advance.step, &advance.step.origin) else {
+            DerivationStep::Preimage(preimage_step) => {
+                let (step, Origin::Repeat { shift, .. }) = (&preimage_step.step, &preimage_step.step.origin)
+                else {
                     return Vec::new();
                 };
                 let changes = step
@@ -64,7 +65,7 @@ impl Proof<'_> {
                 )]
             }
         });
-        let lines: Vec<String> = gains.unique().collect();
+        let lines: Vec<String> = derivation.unique().collect();
         let is_true_somewhere = solution.bounds.iter().any(|bounds| !bounds.must.proved().is_empty());
         if lines.is_empty() && is_true_somewhere {
             vec!["a run gets there in a bounded number of steps".to_owned()]

@@ -21,21 +21,21 @@ impl Display for Rounds<'_> {
         let Some(layer) = self.derivation.layers.last() else { return Ok(()) };
         let names = &self.names();
         for (number, round) in (1..).zip(self.rounds) {
-            let Refinement { states, must_edges, may_edges, values, thorough, doubt } = round;
+            let Refinement { states, must_edges, may_edges, values, thorough, unknown } = round;
             writeln!(f, "\nround {number}")?;
             section(
                 f,
                 "model",
-                [format!("states {states}, must edges {must_edges}, optional edges {may_edges}")],
+                [format!("states {states}, must edges {must_edges}, may edges {may_edges}")],
             )?;
             let counts = ["true", "false", "unknown"].iter().zip(values).filter(|entry| *entry.1 > 0);
             let counts = counts.map(|(word, count)| format!("{word} in {count}")).join(", ");
             section(f, "formula", (!counts.is_empty()).then_some(counts))?;
             section(f, "thorough checking", (*thorough > 0).then(|| format!("settles {thorough}")))?;
-            if let Some((formula, path, finding)) = doubt {
+            if let Some((formula, path, finding)) = unknown {
                 let formula = self.derivation.closure.formula(*formula).text(names);
                 let path = path.iter().map(|&place| self.place(layer, place)).join(" -> ");
-                section(f, "doubt", [format!("{formula}, at {path}")])?;
+                section(f, "unknown", [format!("{formula}, at {path}")])?;
                 self.finding(f, layer, names, finding, formula)?;
             }
         }
@@ -80,8 +80,8 @@ impl Rounds<'_> {
                 section(f, "made visible", (!visible.is_empty()).then_some(visible))?;
                 section(f, "new predicate", [at(*place, predicate)])
             }
-            Finding::Optional { place, predicate } => {
-                section(f, "simulation", ["a run goes this way and on, by an optional edge".to_owned()])?;
+            Finding::MayEdge { place, predicate } => {
+                section(f, "simulation", ["a run goes this way and on, by a may edge".to_owned()])?;
                 section(f, "it is a must edge", [at(*place, predicate)])
             }
             Finding::Cycle { rankings, is_recurrent, predicates } => {

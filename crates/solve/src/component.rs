@@ -1,6 +1,6 @@
 //! Solving a graph one strongly connected component at a time.
 
-use absint_answer::{Advance, Bounds, Gain, Link, May, Must, Reduction};
+use absint_answer::{Bounds, DerivationStep, Link, May, Must, PreimageStep, Reduction};
 use absint_arith::{Cube, Projection, Set};
 use absint_budget as budget;
 use absint_system::Effort;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::contract::{Contraction, contract};
 use crate::effort::Allowance;
-use crate::forever::Tails;
+use crate::forever::FairComponentSolver;
 use crate::graph::{Component, Names, components, vertices};
 use crate::reach::{Search, attract, generalise};
 
@@ -32,7 +32,7 @@ pub(crate) struct Solver<'a> {
     estimates: FxHashMap<usize, Estimate>,
     /// Whether to look for ranked strategies, which asks a question of its own.
     pub seeks_strategies: bool,
-    pub gains: Vec<Gain>,
+    pub derivation: Vec<DerivationStep>,
     pub reductions: Vec<Reduction>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Solver<'a> {
             names,
             estimates: targets,
             seeks_strategies: true,
-            gains: Vec::new(),
+            derivation: Vec::new(),
             reductions: Vec::new(),
         }
     }
@@ -81,7 +81,7 @@ impl<'a> Solver<'a> {
             let into = self.estimate(node).must.simplest(1);
             for link in entering.get(&node).filter(|_| !into.is_empty()).into_iter().flatten() {
                 if self.estimate(link.from).must.is_empty() {
-                    self.advance(link, into.clone());
+                    self.preimage_step(link, into.clone());
                     pending.extend((!self.estimate(link.from).must.is_empty()).then_some(link.from));
                 }
             }
@@ -89,15 +89,19 @@ impl<'a> Solver<'a> {
     }
 
     /// Lets the stores win from which `link` certainly leads `into` some that do.
-    fn advance(&mut self, link: &Link, into: Set) {
-        self.gain(link, link.step.transition.sure_preimage(&into), into);
+    fn preimage_step(&mut self, link: &Link, into: Set) {
+        self.derived(link, link.step.transition.sure_preimage(&into), into);
     }
 
-    fn gain(&mut self, link: &Link, from: Set, into: Set) {
+    fn derived(&mut self, link: &Link, from: Set, into: Set) {
         if !from.is_empty() {
             let must = &mut self.estimates.entry(link.from).or_default().must;
             let more = must.union(&from);
-            self.gains.push(Gain::Advance(Advance { step: link.step.clone(), from, into }));
+            self.derivation.push(DerivationStep::Preimage(PreimageStep {
+                step: link.step.clone(),
+                from,
+                into,
+            }));
             *must = more;
         }
     }
@@ -121,7 +125,7 @@ impl<'a> Solver<'a> {
         } else {
             from = transition.sure_preimage(&must);
         }
-        self.gain(link, from, must);
+        self.derived(link, from, must);
         for Projection { certain, doubtful } in gap.cubes().iter().map(|cube| transition.bound_preimage(cube))
         {
             possible.extend(certain.into_iter().chain(doubtful));
@@ -132,7 +136,7 @@ impl<'a> Solver<'a> {
     /// Like [`Solver::propagate`], but it adds no store that is not in the preimage.
     fn propagate_exactly(&mut self, link: &Link) {
         let Estimate { must, gap } = self.estimate(link.to);
-        self.advance(link, must);
+        self.preimage_step(link, must);
         self.widen_gap(link.from, gap.cubes().iter().flat_map(|cube| link.step.transition.preimage(cube)));
     }
 
@@ -178,8 +182,9 @@ impl<'a> Solver<'a> {
         let mut winning = Search::new(links, self.effort);
         heads.iter().for_each(|&head| winning.start_from(head, self.estimate(head).must));
         winning.saturate();
-        let open = Tails::new(self.effort, self.names, &mut self.reductions).settle(links, &mut winning);
-        self.gains.append(&mut winning.gains);
+        let open = FairComponentSolver::new(self.effort, self.names, &mut self.reductions)
+            .settle(links, &mut winning);
+        self.derivation.append(&mut winning.derivation);
         for &head in &heads {
             self.estimates.entry(head).or_default().must = winning.known(head).clone();
         }
@@ -201,7 +206,7 @@ impl<'a> Solver<'a> {
         let mut gap = budget::attempt(routine / 4, || generalise(links, &possible))?;
         if self.seeks_strategies && !winning.has_converged() {
             attract(links, &mut winning, &gap, self.effort, self.names);
-            self.gains.append(&mut winning.gains);
+            self.derivation.append(&mut winning.derivation);
         }
         budget::attempt(routine, || {
             for &head in &heads {

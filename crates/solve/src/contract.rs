@@ -110,8 +110,8 @@ impl Graph<'_> {
         }
         let (mut groups, mut group_of) = (Vec::<Vec<Link>>::new(), FxHashMap::default());
         for link in &parallel {
-            let Step { transition, marks, .. } = &*link.step;
-            let effect = (marks, transition.update(), (!transition.is_exact()).then_some(link.id));
+            let Step { transition, acceptance, .. } = &*link.step;
+            let effect = (acceptance, transition.update(), (!transition.is_exact()).then_some(link.id));
             let index = *group_of.entry(effect).or_insert(groups.len());
             groups.resize_with(groups.len().max(index + 1), Vec::new);
             groups[index].push(link.clone());

@@ -76,16 +76,18 @@ pub(crate) fn components(links: &[Link]) -> Vec<Component> {
 pub(crate) fn fair_components(links: &[Link]) -> Vec<Vec<Link>> {
     let mut fair = Vec::new();
     for Component { inside: mut links, .. } in components(links) {
-        let Some(marks) =
-            links.iter().map(|link| link.step.marks.clone()).reduce(|all, marks| all.then(&marks))
+        let Some(acceptance) = links
+            .iter()
+            .map(|link| link.step.acceptance.clone())
+            .reduce(|all, acceptance| all.then(&acceptance))
         else {
             continue;
         };
-        if marks.is_fair() {
+        if acceptance.is_fair() {
             fair.push(links);
-        } else if marks.postponed.is_empty() {
-            let never_granted: &BTreeSet<usize> = &marks.requests;
-            links.retain(|link| link.step.marks.requests.is_disjoint(never_granted));
+        } else if acceptance.postponed.is_empty() {
+            let never_granted: &BTreeSet<usize> = &acceptance.requests;
+            links.retain(|link| link.step.acceptance.requests.is_disjoint(never_granted));
             fair.extend(fair_components(&links));
         }
     }

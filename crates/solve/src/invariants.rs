@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use absint_answer::{Marks, Region};
+use absint_answer::{Acceptance, Region};
 use absint_arith::{Set, Var};
 use absint_budget as budget;
 use absint_domains::{Congruence, Interval, Polyhedron, Product, Standalone};
@@ -94,13 +94,13 @@ impl System<'_> {
     /// The reachable states are those that reach an initial one when every move is reversed.
     /// `None` if they are too intricate to be of use.
     fn reachable(&self, known: &Region) -> Option<Region> {
-        let never_fair = Marks { requests: [0].into(), ..Marks::default() };
+        let never_fair = Acceptance { requests: [0].into(), ..Acceptance::default() };
         let reverse = |m: &Move| {
             Some(Move {
                 from: m.to,
                 to: m.from,
                 transition: m.transition.reversed(&self.live[m.from], &self.live[m.to])?,
-                marks: never_fair.clone(),
+                acceptance: never_fair.clone(),
                 block: m.block,
             })
         };

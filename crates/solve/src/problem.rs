@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use absint_answer::{Justification, Link, Marks, Origin, Region, Solution, Step};
+use absint_answer::{Acceptance, Justification, Link, Origin, Region, Solution, Step};
 use absint_arith::{Cube, Set};
 use absint_program::{BlockId, Transition, VarSet, solve_liveness};
 use absint_system::Effort;
@@ -17,7 +17,7 @@ pub struct Move {
     pub from: usize,
     pub to: usize,
     pub transition: Transition,
-    pub marks: Marks,
+    pub acceptance: Acceptance,
     /// The block that it runs, if the program has not ended.
     pub block: Option<BlockId>,
 }
@@ -65,7 +65,7 @@ impl Problem {
         Solution {
             context,
             bounds,
-            evidence: Justification { gains: solver.gains, links, reductions: solver.reductions },
+            evidence: Justification { derivation: solver.derivation, links, reductions: solver.reductions },
         }
     }
 
@@ -91,7 +91,7 @@ pub(crate) fn links(moves: &[Move], live: &[Arc<VarSet>], context: &Region, name
                 to: m.to,
                 transition,
                 outputs: live[m.to].clone(),
-                marks: m.marks.clone(),
+                acceptance: m.acceptance.clone(),
                 origin: Origin::Move(m.block),
             };
             links.push(names.link(m.from, m.to, Arc::new(step)));

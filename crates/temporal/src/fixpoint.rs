@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use absint_answer::{Bounds, Marks, Must, Play};
+use absint_answer::{Acceptance, Bounds, Must, Play};
 use absint_arith::{Cube, Set};
 use absint_logic::{Direction, Id, Numbering, Player, Quantifier, Rule, World};
 use absint_program::Transition;
@@ -67,7 +67,7 @@ impl Builder<'_, '_> {
                         from: node,
                         to,
                         transition: edge.transition.clone(),
-                        marks: Marks::default(),
+                        acceptance: Acceptance::default(),
                         block: edge.block,
                     },
                     edge.certain,

@@ -27,7 +27,7 @@ pub struct Frame<'a> {
     pub leaving: &'a [Vec<Edge>],
     /// The edges taken backward, if the formula has a backward modality.
     pub entering: Option<Vec<Vec<Edge>>>,
-    /// Whether each recollection is equivalent to what it recalls, and not only implies it.
+    /// Whether each value is equivalent to what it recalls, and not only implies it.
     pub remembers_exactly: bool,
     pub goal: Goal,
     pub effort: Effort,

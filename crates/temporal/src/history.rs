@@ -2,7 +2,7 @@
 
 use absint_answer::{Layer, Place, Switch};
 use absint_arith::{Cube, Set};
-use absint_logic::{Id, Memory, Numbering, Tableau, add_alternative, first_history};
+use absint_logic::{History, Id, Numbering, Tableau, add_alternative, first_history};
 use itertools::{Itertools, iproduct};
 
 use crate::evaluate::Evaluator;
@@ -14,7 +14,7 @@ impl Evaluator<'_> {
     pub fn remembering(&mut self, past: &[Id]) -> Structure {
         let parent = self.structure.clone();
         let at_start = first_history(past);
-        let mut numbering: Numbering<(usize, Memory)> = Numbering::default();
+        let mut numbering: Numbering<(usize, History)> = Numbering::default();
         let entries =
             parent.layer.entries.iter().map(|&entry| numbering.number((entry, at_start.clone()))).collect();
         let mut layer = Layer {
@@ -27,7 +27,7 @@ impl Evaluator<'_> {
         let (mut edges, mut remembers_exactly) = (Vec::new(), parent.remembers_exactly);
         while let Some((old, recalled)) = numbering.values.get(layer.places.len()).cloned() {
             let mut place = parent.layer.places[old].clone();
-            place.memory.extend(recalled);
+            place.history.extend(recalled);
             let switches = self.switches(past, &place, old, &mut remembers_exactly);
             for (switch, edge) in iproduct!(&switches, &parent.leaving[old]) {
                 for transition in
@@ -35,7 +35,7 @@ impl Evaluator<'_> {
                 {
                     edges.push(Edge {
                         from: layer.places.len(),
-                        to: numbering.number((edge.to, switch.memory.clone())),
+                        to: numbering.number((edge.to, switch.history.clone())),
                         transition,
                         ..*edge
                     });
@@ -56,20 +56,20 @@ impl Evaluator<'_> {
         let invariant = self.structure.layer.invariant[old].clone();
         let mut switches = vec![Switch {
             when: Set::all(),
-            memory: entries.iter().map(|entry| (entry.0, Vec::new())).collect(),
+            history: entries.iter().map(|entry| (entry.0, Vec::new())).collect(),
         }];
         for (key, formula) in entries {
-            for clause in Tableau::new(&self.closure, &place.memory).edges(&[formula].into()) {
+            for clause in Tableau::new(&self.closure, &place.history).edges(&[formula].into()) {
                 let label = self.label(clause.now, old);
                 *is_exact &= label.is_plainly_exact();
-                let divide = |Switch { when, memory }: Switch| {
-                    let mut extended = memory.clone();
+                let divide = |Switch { when, history }: Switch| {
+                    let mut extended = history.clone();
                     extended
                         .entry(key)
-                        .and_modify(|recollection| add_alternative(recollection, &clause.next));
+                        .and_modify(|history_value| add_alternative(history_value, &clause.next));
                     [
-                        Switch { when: when.intersect(label.must.proved()), memory: extended },
-                        Switch { when: when.minus(label.must.proved()), memory },
+                        Switch { when: when.intersect(label.must.proved()), history: extended },
+                        Switch { when: when.minus(label.must.proved()), history },
                     ]
                 };
                 switches = switches
@@ -79,12 +79,12 @@ impl Evaluator<'_> {
                     .collect();
             }
         }
-        switches.sort_by(|a, b| a.memory.cmp(&b.memory));
+        switches.sort_by(|a, b| a.history.cmp(&b.history));
         switches
             .into_iter()
             .coalesce(|a, b| {
-                if a.memory == b.memory {
-                    Ok(Switch { when: a.when.union(&b.when), memory: a.memory })
+                if a.history == b.history {
+                    Ok(Switch { when: a.when.union(&b.when), history: a.history })
                 } else {
                     Err((a, b))
                 }

@@ -8,10 +8,10 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use absint_answer::{Bounds, Marks, Product, ProductMove, Region};
+use absint_answer::{Acceptance, Bounds, Product, ProductMove, Region};
 use absint_arith::{Cube, Set};
 use absint_logic::{
-    Clause, Id, Memory, Numbering, Obligations, Quantifier, Tableau, World, first_obligations, permissive,
+    Clause, History, Id, Numbering, Obligations, Quantifier, Tableau, World, first_obligations, permissive,
 };
 use absint_solve::{Move, Problem};
 use itertools::{Itertools, iproduct};
@@ -56,8 +56,8 @@ struct Builder<'a, 'b> {
     is_exact: bool,
     states: Numbering<Obligations>,
     nodes: Numbering<(usize, usize)>,
-    clauses: FxHashMap<(Memory, usize), Arc<[Clause]>>,
-    fairness_cells: FxHashMap<usize, Rc<[(Cube, Marks)]>>,
+    clauses: FxHashMap<(History, usize), Arc<[Clause]>>,
+    fairness_cells: FxHashMap<usize, Rc<[(Cube, Acceptance)]>>,
     moves: Vec<Move>,
     /// The moves without their guards, for drawing.
     outline: Vec<ProductMove>,
@@ -153,7 +153,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         }
         let (structure, cells) = (self.structure.clone(), self.fairness_cells(place));
         let next = self.states.number(clause.next.clone());
-        for (label, (cell, marks)) in iproduct!(label.cubes(), cells.iter()) {
+        for (label, (cell, acceptance)) in iproduct!(label.cubes(), cells.iter()) {
             let Some(source) = label.intersect(cell) else { continue };
             for edge in &structure.leaving[place] {
                 self.is_exact &= edge.certain && edge.transition.is_exact();
@@ -165,12 +165,12 @@ impl<'a, 'b> Builder<'a, 'b> {
                     }
                 };
                 let Some(transition) = transition else { continue };
-                let marks = Marks { postponed: clause.postponed.clone(), ..marks.clone() };
+                let acceptance = Acceptance { postponed: clause.postponed.clone(), ..acceptance.clone() };
                 self.moves.push(Move {
                     from: node,
                     to: self.nodes.number((edge.to, next)),
                     transition,
-                    marks,
+                    acceptance,
                     block: edge.block,
                 });
             }
@@ -178,13 +178,13 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn clauses(&mut self, place: usize, state: usize) -> Arc<[Clause]> {
-        let memory = self.structure.layer.places[place].memory.clone();
+        let history = self.structure.layer.places[place].history.clone();
         let is_permissive = self.side == Side::Upper && !self.structure.remembers_exactly;
-        let unfold = |(memory, state): &(Memory, usize)| {
-            let memory = if is_permissive { permissive(memory) } else { memory.clone() };
-            Tableau::new(&self.evaluator.closure, &memory).edges(&self.states.values[*state]).into()
+        let unfold = |(history, state): &(History, usize)| {
+            let history = if is_permissive { permissive(history) } else { history.clone() };
+            Tableau::new(&self.evaluator.closure, &history).edges(&self.states.values[*state]).into()
         };
-        self.clauses.entry((memory, state)).or_insert_with_key(unfold).clone()
+        self.clauses.entry((history, state)).or_insert_with_key(unfold).clone()
     }
 
     fn label(&mut self, conjuncts: impl IntoIterator<Item = Id>, place: usize) -> Set {
@@ -194,25 +194,28 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     /// The stores of `place`, divided by the pairs that they request and grant.
-    fn fairness_cells(&mut self, place: usize) -> Rc<[(Cube, Marks)]> {
+    fn fairness_cells(&mut self, place: usize) -> Rc<[(Cube, Acceptance)]> {
         if let Some(cells) = self.fairness_cells.get(&place) {
             return cells.clone();
         }
-        let mut cells = vec![(Cube::all(), Marks::default())];
+        let mut cells = vec![(Cube::all(), Acceptance::default())];
         for (pair, &(request, grant)) in self.evaluator.problem.fairness.iter().enumerate() {
             let granted = self.label([grant], place);
             let idle = self.label([!request], place).minus(&granted);
             let requested = granted.union(&idle).complement();
             let only = || BTreeSet::from([pair]);
             let cases = [
-                (granted, Marks { grants: only(), ..Marks::default() }),
-                (idle, Marks::default()),
-                (requested, Marks { requests: only(), ..Marks::default() }),
+                (granted, Acceptance { grants: only(), ..Acceptance::default() }),
+                (idle, Acceptance::default()),
+                (requested, Acceptance { requests: only(), ..Acceptance::default() }),
             ];
-            let parts =
-                cases.iter().flat_map(|(stores, marks)| stores.cubes().iter().map(move |cube| (cube, marks)));
+            let parts = cases
+                .iter()
+                .flat_map(|(stores, acceptance)| stores.cubes().iter().map(move |cube| (cube, acceptance)));
             cells = iproduct!(&cells, parts)
-                .filter_map(|((cell, marks), (part, more))| Some((cell.intersect(part)?, marks.then(more))))
+                .filter_map(|((cell, acceptance), (part, more))| {
+                    Some((cell.intersect(part)?, acceptance.then(more)))
+                })
                 .collect();
         }
         self.fairness_cells.entry(place).or_insert(cells.into()).clone()

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use absint_answer::{Layer, Marks, Place, Region};
+use absint_answer::{Acceptance, Layer, Place, Region};
 use absint_arith::{Cube, Set};
 use absint_kripke::Relation;
-use absint_logic::Memory;
+use absint_logic::History;
 use absint_program::{Location, Transition, VarSet};
 use absint_solve::{Move, forward_invariant};
 use absint_system::Effort;
@@ -17,7 +17,7 @@ pub(crate) struct Structure {
     pub layer: Layer,
     /// For each place, the edges that can be taken within its invariant.
     pub leaving: Vec<Vec<Edge>>,
-    /// Whether each recollection is equivalent to what it recalls, and not only implies it.
+    /// Whether each value is equivalent to what it recalls, and not only implies it.
     pub remembers_exactly: bool,
 }
 
@@ -25,7 +25,7 @@ impl Structure {
     /// The first layer, which remembers nothing.
     pub fn of(model: &Model, effort: Effort) -> Structure {
         let both = |location: Location| {
-            [false, true].map(|halted| Place { location, halted, memory: Memory::new() })
+            [false, true].map(|halted| Place { location, halted, history: History::new() })
         };
         let places: Vec<Place> = model.program.locations().flat_map(both).collect();
         let entries = model.initial.at.iter().map(|(location, _)| place_of(*location, false)).collect_vec();
@@ -52,7 +52,7 @@ impl Structure {
                 from: edge.from,
                 to: edge.to,
                 transition: edge.transition.clone(),
-                marks: Marks::default(),
+                acceptance: Acceptance::default(),
                 block: edge.block,
             })
             .collect();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use absint_answer::{Advance, Claim, Gain, Product, Recurrence};
+use absint_answer::{Claim, DerivationStep, PreimageStep, Product, Recurrence};
 use absint_budget as budget;
 use absint_logic::{Clause, Id, Node, World};
 use itertools::Itertools;
@@ -11,7 +11,7 @@ use crate::guide::{Guide, Spot};
 use crate::replay::{Machine, pinned};
 use crate::{Ending, Run, Stretch};
 
-/// How many advances of ranked strategies are followed, and how many tours of a recurrent set.
+/// How many preimage steps of ranked strategies are followed, and how many tours of a recurrent set.
 const MOST_RANKED_ADVANCES: usize = 200;
 const MOST_TOURS: usize = 8;
 
@@ -41,18 +41,18 @@ impl<'a> Follower<'a, '_> {
         Spot { layer: self.claim.layer, place: self.product.nodes[self.node].0 }
     }
 
-    /// Each gain leads to earlier ones, so the run comes to a target or a recurrent set.
+    /// Each derivation step leads to earlier ones, so the run comes to a target or a recurrent set.
     fn run(mut self) -> Option<Run> {
-        let gains = &self.product.solution.evidence.gains;
-        let nodes = |gain: &Gain| match gain {
-            Gain::Advance(advance) => vec![advance.step.from],
-            Gain::Recurrent(Recurrence { region, .. }) | Gain::Ranked { region, .. } => {
+        let derivation = &self.product.solution.evidence.derivation;
+        let nodes = |derived: &DerivationStep| match derived {
+            DerivationStep::Preimage(preimage_step) => vec![preimage_step.step.from],
+            DerivationStep::Recurrent(Recurrence { region, .. }) | DerivationStep::Ranked { region, .. } => {
                 region.keys().copied().collect()
             }
         };
-        let at_node: HashMap<usize, Vec<&Gain>> = gains
+        let at_node: HashMap<usize, Vec<&DerivationStep>> = derivation
             .iter()
-            .flat_map(|gain| nodes(gain).into_iter().map(move |node| (node, gain)))
+            .flat_map(|derived| nodes(derived).into_iter().map(move |node| (node, derived)))
             .into_group_map();
         let mut ranked_advances = 0;
         loop {
@@ -60,21 +60,20 @@ impl<'a> Follower<'a, '_> {
                 return self.finish(Some(edge), Ending::Settled);
             }
             let point = self.machine.point();
-            let gain = at_node.get(&self.node)?.iter().find(|gain| match gain {
-                Gain::Advance(advance) => advance.from.contains(&point),
-                Gain::Recurrent(Recurrence { region, .. }) | Gain::Ranked { region, .. } => {
-                    region[&self.node].contains(&point)
-                }
+            let derived = at_node.get(&self.node)?.iter().find(|derived| match derived {
+                DerivationStep::Preimage(preimage_step) => preimage_step.from.contains(&point),
+                DerivationStep::Recurrent(Recurrence { region, .. })
+                | DerivationStep::Ranked { region, .. } => region[&self.node].contains(&point),
             });
-            match gain? {
-                Gain::Advance(advance) => self.advance(advance)?,
-                Gain::Recurrent(recurrence) => return self.recur(recurrence),
-                Gain::Ranked { .. } if ranked_advances == MOST_RANKED_ADVANCES => {
+            match derived? {
+                DerivationStep::Preimage(preimage_step) => self.preimage_step(preimage_step)?,
+                DerivationStep::Recurrent(recurrence) => return self.recur(recurrence),
+                DerivationStep::Ranked { .. } if ranked_advances == MOST_RANKED_ADVANCES => {
                     return self.finish(None, Ending::Ranked);
                 }
-                Gain::Ranked { advances, .. } => {
+                DerivationStep::Ranked { preimage_steps, .. } => {
                     ranked_advances += 1;
-                    self.advance(self.applicable(advances)?)?;
+                    self.preimage_step(self.applicable(preimage_steps)?)?;
                 }
             }
         }
@@ -98,14 +97,16 @@ impl<'a> Follower<'a, '_> {
             .filter(|edge| edge.now.iter().all(|&id| self.guide.holds(id, self.spot(), &self.machine)))
     }
 
-    fn applicable(&self, advances: &'a [Advance]) -> Option<&'a Advance> {
+    fn applicable(&self, preimage_steps: &'a [PreimageStep]) -> Option<&'a PreimageStep> {
         let point = self.machine.point();
-        budget::spend(advances.len());
-        advances.iter().find(|advance| advance.step.from == self.node && advance.from.contains(&point))
+        budget::spend(preimage_steps.len());
+        preimage_steps
+            .iter()
+            .find(|preimage_step| preimage_step.step.from == self.node && preimage_step.from.contains(&point))
     }
 
     /// Leaves the variables as they are if it can, since a loop is easier to read than a drift.
-    fn advance(&mut self, Advance { step, into, .. }: &Advance) -> Option<()> {
+    fn preimage_step(&mut self, PreimageStep { step, into, .. }: &PreimageStep) -> Option<()> {
         let same = pinned(
             step.transition.update().iter().map(|(var, _)| (*var, self.machine.values[var.index()].clone())),
         )?;
@@ -129,15 +130,15 @@ impl<'a> Follower<'a, '_> {
                 break again.filter(|_| is_known);
             }
             earlier.push(self.clone());
-            for (goal, advances) in &recurrence.tours {
+            for (goal, preimage_steps) in &recurrence.tours {
                 loop {
-                    let advance = self.applicable(advances)?;
-                    self.advance(advance)?;
+                    let preimage_step = self.applicable(preimage_steps)?;
+                    self.preimage_step(preimage_step)?;
                     let is_back = recurrence
                         .region
                         .get(&self.node)
                         .is_some_and(|set| set.contains(&self.machine.point()));
-                    if is_back && goal.is_met_by(&advance.step) {
+                    if is_back && goal.is_met_by(&preimage_step.step) {
                         break;
                     }
                 }

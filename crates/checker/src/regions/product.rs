@@ -6,12 +6,12 @@
 use absint_arith::{Linear, Var};
 use absint_certificate::{Marks, PathClaim, Relation};
 use absint_logic::{Id, Node as Formula};
-use absint_program::{VarSet};
+use absint_program::VarSet;
 
-use super::layers::{Checker};
-use crate::condition::{Condition, Store, all, any, Fresh};
+use super::layers::Checker;
+use crate::condition::{Condition, Fresh, Store, all, any};
 use crate::error::{Error, ensure, entry, numbered};
-use crate::semantics::{Effect};
+use crate::semantics::Effect;
 
 pub(crate) struct Product<'a, 'b> {
     pub checker: &'b Checker<'a>,

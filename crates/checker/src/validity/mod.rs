@@ -7,15 +7,15 @@ mod smtlib;
 mod tests;
 
 use std::cell::{Cell, RefCell};
-use std::fmt::{Arguments};
+use std::fmt::Arguments;
 
-use absint_arith::{Operator};
+use absint_arith::Operator;
 use absint_budget as budget;
-use absint_smt::{Unknown};
+use absint_smt::Unknown;
 
-use self::smtlib::{Bits};
+use self::smtlib::Bits;
 use crate::condition::{Condition, Fresh, all};
-use crate::error::{Error};
+use crate::error::Error;
 
 /// How many obligations were met, not counting those that are true as they are written.
 #[derive(Clone, Copy, Debug, Default)]

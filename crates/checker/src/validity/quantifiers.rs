@@ -5,8 +5,8 @@ use absint_budget as budget;
 use itertools::{Itertools, iproduct};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::condition::{Fresh, Store, Test, all, any, atom, equal, exists, non_negative, residue, value};
 use crate::condition::Condition::{self, And, Atom, Exists, Operation, Or, Truth};
+use crate::condition::{Fresh, Store, Test, all, any, atom, equal, exists, non_negative, residue, value};
 
 /// How many cases one obligation may be split into, and the longest period that is tried in full.
 const MOST_CASES: usize = 4096;

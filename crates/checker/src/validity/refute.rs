@@ -5,10 +5,10 @@
 
 use absint_arith::{Int, Linear, Point, Var};
 use absint_budget as budget;
-use itertools::{iproduct};
+use itertools::iproduct;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::condition::{Fresh, Condition, Test};
+use crate::condition::{Condition, Fresh, Test};
 
 /// How many rows may be handled for one obligation.
 const FUEL: usize = 400_000;

@@ -4,12 +4,12 @@
 mod seeds;
 
 use absint_arith::{Int, Linear, Operator, Point, Var};
-use absint_smt::{Unknown};
-use fastrand::{Rng};
-use itertools::{iproduct};
+use absint_smt::Unknown;
+use fastrand::Rng;
+use itertools::iproduct;
 
-use crate::condition::{Fresh, Condition, Store, Test, all, any, atom, equal, exists, non_negative, residue};
 use super::{has_solution, is_plain, quantifiers, refute};
+use crate::condition::{Condition, Fresh, Store, Test, all, any, atom, equal, exists, non_negative, residue};
 
 fn term(rng: &mut Rng, vars: u32) -> Linear {
     let terms: Vec<_> =
@@ -66,7 +66,7 @@ fn elimination_keeps_the_truth_at_each_point() {
             let terms = [Var(3).into(), term(rng, 3), rng.i64(-3..=3).into()];
             body = all([body, Condition::Operation(operator, terms.into())]);
         }
-        let simple = quantifiers::simplify(&exists(&[Var(2), Var(3)], body.clone()).not(), &Fresh::after(10);
+        let simple = quantifiers::simplify(&exists(&[Var(2), Var(3)], body.clone()).not(), &Fresh::after(10));
         if !is_plain(&simple) {
             continue;
         }
@@ -102,7 +102,7 @@ fn a_division_by_a_variable_keeps_its_meaning() {
             operator.apply(&Int::new(left), &Int::new(right)).unwrap_or_default().to_i64().unwrap();
         let twice = [[0, 1, 2], [3, 2, 1]]
             .map(|vars| Condition::Operation(operator, vars.map(|var| Var(var).into()).into()));
-        let simple = quantifiers::simplify(&all(twice), &Fresh::after(10);
+        let simple = quantifiers::simplify(&all(twice), &Fresh::after(10));
         for result in [expected, expected + 1, -expected] {
             assert_eq!(has_solution(&at(&simple, &[result, left, right])), Ok(result == expected));
         }

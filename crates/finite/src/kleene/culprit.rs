@@ -1,7 +1,7 @@
 //! Where an unknown value comes from (after Shoham and Grumberg, 2003).
 //!
 //! The search goes down the formula and along may edges, through unknown values only, to the nearest
-//! proposition that is unknown or edge that is optional.
+//! unknown proposition or may edge.
 
 use absint_answer::{Cause, Culprit};
 use absint_kripke::{Modality, Model, Truth};
@@ -13,17 +13,17 @@ use super::trace::shortest_path;
 use super::{Checker, Written, proposition_of};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Doubt {
+enum Unknown {
     /// About a primal state formula.
     Formula(Id),
     /// Whether the automaton of this `E` formula accepts some path from this state of its own.
     Path(Id, usize),
-    /// The end of the search: the node has an optional edge to this one, which this formula needs.
+    /// The end of the search: the node has a may edge to this one, which this formula needs.
     Edge(Id, u32),
 }
 
-/// A doubt at a node, and whether a step led to it.
-type Lead = (Doubt, u32, bool);
+/// An unknown value at a node, and whether a step led to it.
+type Lead = (Unknown, u32, bool);
 
 impl Checker<'_> {
     /// Why the `written` formula is unknown in the initial state of `model` that has this index.
@@ -34,16 +34,19 @@ impl Checker<'_> {
     ) -> Option<Culprit> {
         let id = written.root;
         let (closure, start) = (self.closure, self.graph.initial[initial]);
-        let is_cause = |(doubt, ..): Lead| match doubt {
-            Doubt::Formula(id) => matches!(closure[id], Node::Atom(_)),
-            doubt => matches!(doubt, Doubt::Edge(..)),
+        let is_cause = |(unknown, ..): Lead| match unknown {
+            Unknown::Formula(id) => matches!(closure[id], Node::Atom(_)),
+            unknown => matches!(unknown, Unknown::Edge(..)),
         };
-        let leads =
-            shortest_path([(Doubt::Formula(id.primal()), start, true)], |lead| self.reasons(lead), is_cause)
-                .or_else(|| self.nearest_gap(id))?;
+        let leads = shortest_path(
+            [(Unknown::Formula(id.primal()), start, true)],
+            |lead| self.reasons(lead),
+            is_cause,
+        )
+        .or_else(|| self.nearest_gap(id))?;
         let (subformula, cause) = match leads.last()?.0 {
-            Doubt::Edge(id, to) => (id, Cause::Edge(self.graph.state(to))),
-            Doubt::Formula(id) | Doubt::Path(id, _) => {
+            Unknown::Edge(id, to) => (id, Cause::Edge(self.graph.state(to))),
+            Unknown::Formula(id) | Unknown::Path(id, _) => {
                 let Node::Atom(atom) = &closure[id] else { return None };
                 (id, Cause::Proposition(proposition_of(model, written.original(atom))?))
             }
@@ -52,21 +55,21 @@ impl Checker<'_> {
         Some(Culprit { path, subformula: written.formula(subformula), cause })
     }
 
-    fn reasons(&mut self, (doubt, node, _): Lead) -> Vec<Lead> {
-        match doubt {
-            Doubt::Formula(id) => match self.closure[id] {
-                Node::Exists(..) => vec![(Doubt::Path(id, 0), node, false)],
+    fn reasons(&mut self, (unknown, node, _): Lead) -> Vec<Lead> {
+        match unknown {
+            Unknown::Formula(id) => match self.closure[id] {
+                Node::Exists(..) => vec![(Unknown::Path(id, 0), node, false)],
                 Node::SomeBefore(_) => Vec::new(),
                 _ => self.unknown_among(self.closure.parts(id), node),
             },
-            Doubt::Path(id, state) => self.reasons_on_path(id, state, node),
-            Doubt::Edge(..) => Vec::new(),
+            Unknown::Path(id, state) => self.reasons_on_path(id, state, node),
+            Unknown::Edge(..) => Vec::new(),
         }
     }
 
     fn unknown_among(&mut self, ids: impl IntoIterator<Item = Id>, node: u32) -> Vec<Lead> {
         let unknown = ids.into_iter().filter(|&id| self.value(id, node) == Truth::Unknown);
-        unknown.map(|id| (Doubt::Formula(id.primal()), node, false)).collect()
+        unknown.map(|id| (Unknown::Formula(id.primal()), node, false)).collect()
     }
 
     fn reasons_on_path(&mut self, id: Id, state: usize, node: u32) -> Vec<Lead> {
@@ -80,8 +83,8 @@ impl Checker<'_> {
             {
                 let hopeful = may.of(node).iter().filter(|&&next| possible.winning[to][next as usize]);
                 onward.extend(hopeful.map(|&next| match must.contains(node, next) {
-                    true => (Doubt::Path(id, to), next, true),
-                    false => (Doubt::Edge(id, next), node, false),
+                    true => (Unknown::Path(id, to), next, true),
+                    false => (Unknown::Edge(id, next), node, false),
                 }));
                 if onward.is_empty() {
                     continue;
@@ -93,7 +96,7 @@ impl Checker<'_> {
         reasons
     }
 
-    /// For doubts about the past: the nearest place at which the model leaves anything of `id` open.
+    /// For an unknown value about the past: the nearest place at which the model leaves anything of `id` open.
     fn nearest_gap(&mut self, id: Id) -> Option<Vec<Lead>> {
         let closure = self.closure;
         let atoms = closure.below(id, |_| false).into_iter().map(Id::primal);
@@ -103,12 +106,12 @@ impl Checker<'_> {
         let gap = |node: u32| {
             let atom = values.iter().position(|values| values.at(node) == Truth::Unknown);
             let edge = || may.of(node).iter().find(|&&next| !must.contains(node, next));
-            atom.map(|index| Doubt::Formula(atoms[index])).or_else(|| Some(Doubt::Edge(id, *edge()?)))
+            atom.map(|index| Unknown::Formula(atoms[index])).or_else(|| Some(Unknown::Edge(id, *edge()?)))
         };
         let starts = self.graph.initial.iter().copied();
         let path = shortest_path(starts, |node| may.of(node).iter().copied(), |node| gap(node).is_some())?;
-        let doubt = gap(*path.last()?)?;
-        Some(path.into_iter().map(|node| (doubt, node, true)).collect())
+        let unknown = gap(*path.last()?)?;
+        Some(path.into_iter().map(|node| (unknown, node, true)).collect())
     }
 }
 

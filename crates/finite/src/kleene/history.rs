@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use absint_answer::TableLayer;
 use absint_budget as budget;
 use absint_kripke::{Modality, Relation, State, set_where};
-use absint_logic::{Clause, Id, Memory, Numbering, Obligations, Tableau, add_alternative, first_history};
+use absint_logic::{Clause, History, Id, Numbering, Obligations, Tableau, add_alternative, first_history};
 use fixedbitset::FixedBitSet;
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashMap;
@@ -17,14 +17,14 @@ use crate::limits::{MAX_NODES, require_at_most};
 
 const MODALITIES: [Modality; 2] = [Modality::Must, Modality::May];
 
-/// A model, or its product with the memories of a formula. Its nodes have the model's paths.
+/// A model, or its product with the histories of a formula. Its nodes have the model's paths.
 pub(super) struct Graph<'a> {
     /// Indexed by [`Modality`].
     edges: [Cow<'a, Relation>; 2],
     pub initial: Vec<u32>,
     /// What must and what may be remembered, in each of the ways that occur.
-    pub memories: Vec<[Memory; 2]>,
-    /// The state and the memory of each node. It is empty if the nodes are the states.
+    pub histories: Vec<[History; 2]>,
+    /// The state and the history of each node. It is empty if the nodes are the states.
     nodes: Vec<(State, u32)>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Graph<'a> {
         Graph {
             edges: edges.map(Cow::Borrowed),
             initial: initial.to_vec(),
-            memories: vec![Default::default()],
+            histories: vec![Default::default()],
             nodes: Vec::new(),
         }
     }
@@ -50,7 +50,7 @@ impl<'a> Graph<'a> {
         self.nodes.get(node as usize).map_or(node, |own| own.0)
     }
 
-    pub fn memory(&self, node: u32) -> usize {
+    pub fn history(&self, node: u32) -> usize {
         self.nodes.get(node as usize).map_or(0, |own| own.1 as usize)
     }
 
@@ -92,46 +92,46 @@ impl Checker<'_> {
     /// The graph, refined to remember each of the formulas `past`, and its negation.
     fn remembering(&mut self, past: &[Id]) -> Graph<'static> {
         let (at_start, past) = (first_history(past), &past.iter().flat_map(|&id| [id, !id]).collect_vec());
-        // What is newly remembered, and that beside an old memory.
-        let mut recalled: Numbering<[Memory; 2]> = Numbering::default();
-        let mut memories: Numbering<(usize, usize)> = Numbering::default();
+        // What is newly remembered, and that beside an old history.
+        let mut recalled: Numbering<[History; 2]> = Numbering::default();
+        let mut histories: Numbering<(usize, usize)> = Numbering::default();
         let start = recalled.number([at_start.clone(), at_start]);
         let mut numbering: Numbering<(u32, u32)> = Numbering::default();
         let initial =
             self.graph.initial.iter().map(|&node| numbering.number((node, start as u32)) as u32).collect();
-        let (mut whole, mut unfoldings): (Vec<[Memory; 2]>, Vec<Unfolding>) = Default::default();
+        let (mut whole, mut unfoldings): (Vec<[History; 2]>, Vec<Unfolding>) = Default::default();
         let (mut nodes, mut edges) = (Vec::new(), [Vec::new(), Vec::new()]);
         while let Some(&(old, new)) = numbering.values.get(nodes.len()) {
-            let memory = memories.number((self.graph.memory(old), new as usize));
-            if memory == whole.len() {
-                let mut both = self.graph.memories[self.graph.memory(old)].clone();
+            let history = histories.number((self.graph.history(old), new as usize));
+            if history == whole.len() {
+                let mut both = self.graph.histories[self.graph.history(old)].clone();
                 both.iter_mut()
                     .zip(&recalled.values[new as usize])
                     .for_each(|(own, new)| own.extend(new.clone()));
                 unfoldings.push(self.unfolding(past, &both));
                 whole.push(both);
             }
-            let next = unfoldings[memory].next_memory(old, past, &mut recalled) as u32;
+            let next = unfoldings[history].next_memory(old, past, &mut recalled) as u32;
             for (modality, edges) in MODALITIES.into_iter().zip(&mut edges) {
                 let successors = self.graph.edges(modality).of(old).iter();
                 edges.extend(successors.map(|&to| (nodes.len() as u32, numbering.number((to, next)) as u32)));
             }
-            nodes.push((self.graph.state(old), memory as u32));
+            nodes.push((self.graph.state(old), history as u32));
             budget::spend(4);
             require_at_most(edges[1].len(), MAX_NODES / 4);
         }
         let edges = edges.map(|pairs| Cow::Owned(Relation::new(nodes.len(), pairs.iter().copied())));
-        Graph { edges, initial, memories: whole, nodes }
+        Graph { edges, initial, histories: whole, nodes }
     }
 
-    fn unfolding(&mut self, past: &[Id], memory: &[Memory; 2]) -> Unfolding {
+    fn unfolding(&mut self, past: &[Id], history: &[History; 2]) -> Unfolding {
         let closure = self.closure;
         let mut ways = Vec::new();
         for (modality, &id) in iproduct!(MODALITIES, past) {
             let recalled = closure.recalled(id);
-            let memory = &memory[modality as usize];
+            let history = &history[modality as usize];
             for Clause { now, next, .. } in
-                self.edges(&mut Tableau::new(closure, memory), memory, &[recalled].into())
+                self.edges(&mut Tableau::new(closure, history), history, &[recalled].into())
             {
                 ways.push(Way { modality, id, nodes: self.all_of(now, modality), next });
             }
@@ -140,10 +140,10 @@ impl Checker<'_> {
     }
 }
 
-/// The ways in which the recalled formulas can be true, at the nodes that have one memory.
+/// The ways in which the recalled formulas can be true, at the nodes that have one history.
 struct Unfolding {
     ways: Vec<Way>,
-    /// The next memory, by which of the ways are open.
+    /// The next history, by which of the ways are open.
     known: FxHashMap<FixedBitSet, usize>,
 }
 
@@ -155,11 +155,11 @@ struct Way {
 }
 
 impl Unfolding {
-    fn next_memory(&mut self, node: u32, past: &[Id], recalled: &mut Numbering<[Memory; 2]>) -> usize {
+    fn next_memory(&mut self, node: u32, past: &[Id], recalled: &mut Numbering<[History; 2]>) -> usize {
         let ways = &self.ways;
         let open = set_where(ways.len(), |way| ways[way as usize].nodes[node as usize]);
         *self.known.entry(open).or_insert_with_key(|open| {
-            let recollection = |modality: Modality, id: Id| {
+            let history_value = |modality: Modality, id: Id| {
                 let mut value = Vec::new();
                 let ways =
                     open.ones().map(|way| &ways[way]).filter(|way| (way.modality, way.id) == (modality, id));
@@ -167,7 +167,7 @@ impl Unfolding {
                 value
             };
             recalled
-                .number(MODALITIES.map(|own| past.iter().map(|&id| (id, recollection(own, id))).collect()))
+                .number(MODALITIES.map(|own| past.iter().map(|&id| (id, history_value(own, id))).collect()))
         })
     }
 }

@@ -18,7 +18,7 @@ use absint_answer::{TableClaim, TableLayer, Tables, Unfolding};
 use absint_arith::Expr;
 use absint_budget as budget;
 use absint_kripke::{Modality, Model, State, TERMINATED, Truth, Valuation, complement, set_where};
-use absint_logic::{Atom, Clause, Closure, Id, Memory, Node, Obligations, Tableau};
+use absint_logic::{Atom, Clause, Closure, History, Id, Node, Obligations, Tableau};
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -35,7 +35,7 @@ pub struct Checker<'a> {
     products: FxHashMap<(Id, Modality), Rc<Product>>,
     /// The evidence for the bounds, if it is kept.
     tables: Option<Tables>,
-    unfolded: FxHashSet<(Memory, Obligations)>,
+    unfolded: FxHashSet<(History, Obligations)>,
 }
 
 impl<'a> Checker<'a> {
@@ -74,14 +74,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The edges that leave a state of the automaton that `tableau` builds under `memory`.
-    fn edges(&mut self, tableau: &mut Tableau, memory: &Memory, obligations: &Obligations) -> Vec<Clause> {
+    /// The edges that leave a state of the automaton that `tableau` builds under `history`.
+    fn edges(&mut self, tableau: &mut Tableau, history: &History, obligations: &Obligations) -> Vec<Clause> {
         let clauses = tableau.edges(obligations);
         if let Some(tables) = &mut self.tables
-            && self.unfolded.insert((memory.clone(), obligations.clone()))
+            && self.unfolded.insert((history.clone(), obligations.clone()))
         {
-            let (memory, obligations) = (memory.clone(), obligations.clone());
-            tables.unfoldings.push(Unfolding { memory, obligations, clauses: clauses.clone() });
+            let (history, obligations) = (history.clone(), obligations.clone());
+            tables.unfoldings.push(Unfolding { history, obligations, clauses: clauses.clone() });
         }
         clauses
     }

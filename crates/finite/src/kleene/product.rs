@@ -59,16 +59,16 @@ impl Checker<'_> {
             .iter()
             .map(|&(request, grant)| [self.bound(request, !modality), self.bound(grant, modality)])
             .collect_vec();
-        let mut having = vec![FixedBitSet::with_capacity(size); self.graph.memories.len()];
-        (0..size).for_each(|node| having[self.graph.memory(node as u32)].insert(node));
-        let memories = self.graph.memories.iter().map(|both| both[modality as usize].clone()).collect_vec();
-        let mut tableaux = memories.iter().map(|memory| Tableau::new(self.closure, memory)).collect_vec();
+        let mut having = vec![FixedBitSet::with_capacity(size); self.graph.histories.len()];
+        (0..size).for_each(|node| having[self.graph.history(node as u32)].insert(node));
+        let histories = self.graph.histories.iter().map(|both| both[modality as usize].clone()).collect_vec();
+        let mut tableaux = histories.iter().map(|history| Tableau::new(self.closure, history)).collect_vec();
         let (mut states, mut arcs, mut arc_count) = (Numbering::default(), Vec::new(), 0);
         states.number(rest);
         while let Some(obligations) = states.values.get(arcs.len()).cloned() {
             let mut guards: BTreeMap<Clause, FixedBitSet> = BTreeMap::new();
-            for ((tableau, memory), having) in tableaux.iter_mut().zip(&memories).zip(&having) {
-                for clause in self.edges(tableau, memory, &obligations) {
+            for ((tableau, history), having) in tableaux.iter_mut().zip(&histories).zip(&having) {
+                for clause in self.edges(tableau, history, &obligations) {
                     budget::spend(1 + size / 256);
                     guards.entry(clause).or_default().union_with(having);
                 }

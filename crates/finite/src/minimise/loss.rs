@@ -20,7 +20,7 @@ const EFFORT_FOR_SAMPLES: u64 = 20_000_000;
 /// An exact search that takes more steps than this waits until they have been tried.
 const QUICK_SEARCH: u64 = 100_000;
 
-/// A partial model without optional edges on which `formula` and its minimisation differ in three
+/// A partial model without may edges on which `formula` and its minimisation differ in three
 /// values, or `None` if there is none: then the formula is self-minimising.
 pub fn lost_precision(
     formula: &Formula,

@@ -33,7 +33,7 @@ impl Likeness {
         let by_bisimulation = coarsest(by_labels.iter(), &may, |state, classes| {
             let step = |&next: &State| (classes[next as usize], must.contains(state as State, next));
             let mut steps = may.of(state as State).iter().map(step).collect_vec();
-            // An optional edge adds nothing to a must edge into the same class.
+            // A may edge adds nothing to a must edge into the same class.
             steps.sort_unstable_by(|a, b| b.cmp(a));
             steps.dedup_by_key(|step| step.0);
             steps

@@ -107,7 +107,7 @@ const ROOT: usize = 0;
 
 impl<'a> Matching<'a> {
     fn new(models: [&'a Model; 2], preorder: Preorder, likeness: Option<Likeness>) -> Matching<'a> {
-        // A state with no must edge can match one by its optional edges, which the classes ignore.
+        // A state with no must edge can match one by its may edges, which the classes ignore.
         let always_steps =
             |model: &&Model| model.states().all(|state| !model.edges(Modality::Must).of(state).is_empty());
         let needs_same_class = preorder == Preorder::Bisimulation && models.iter().all(always_steps);

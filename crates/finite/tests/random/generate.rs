@@ -14,7 +14,7 @@ pub enum Gaps {
     Labels,
     /// Optional edges too, beside a must edge in each state.
     Edges,
-    /// A state may have only optional edges.
+    /// A state may have only may edges.
     AllEdges,
 }
 

@@ -1,15 +1,15 @@
 //! *Forever*: the states from which some fair run never leaves a loop.
 //!
-//! The tail of such a run stays in a *core*, a strongly connected graph of links. Cores are
+//! The tail of such a run stays in a *fair component*, a strongly connected graph of links. These are
 //! reduced until none is left: ranking functions remove links, recurrent sets are handed to the
-//! search for winning states and cut out, and a core that resists both is split.
+//! search for winning states and cut out, and a component that resists both is split.
 
 mod farkas;
 mod ranking;
 mod recurrence;
 mod split;
 
-use absint_answer::{Gain, Link, Recurrence, Reduction};
+use absint_answer::{DerivationStep, Link, Recurrence, Reduction};
 use absint_arith::Set;
 use absint_budget as budget;
 use absint_system::Effort;
@@ -21,17 +21,17 @@ use crate::effort::Allowance;
 use crate::graph::{Names, fair_components};
 use crate::reach::Search;
 
-pub(crate) struct Tails<'a> {
+pub(crate) struct FairComponentSolver<'a> {
     effort: Effort,
     names: &'a Names,
     reductions: &'a mut Vec<Reduction>,
 }
 
-struct Core {
+struct FairComponent {
     links: Vec<Link>,
     /// How many splits and recurrent sets it descends from.
     depth: u32,
-    /// How many gains had been made when the winning states were last cut out of it.
+    /// How many derivation steps had been made when the winning states were last cut out of it.
     cut_at: Option<usize>,
 }
 
@@ -41,29 +41,35 @@ enum Progress {
     Recurrent(Recurrence),
 }
 
-impl<'a> Tails<'a> {
-    pub fn new(effort: Effort, names: &'a Names, reductions: &'a mut Vec<Reduction>) -> Tails<'a> {
-        Tails { effort, names, reductions }
+impl<'a> FairComponentSolver<'a> {
+    pub fn new(
+        effort: Effort,
+        names: &'a Names,
+        reductions: &'a mut Vec<Reduction>,
+    ) -> FairComponentSolver<'a> {
+        FairComponentSolver { effort, names, reductions }
     }
 
     /// Adds the recurrent sets of `links` to `winning`. Returns the links that are left open: every
     /// infinite fair run meets a winning state or takes one of them.
     pub fn settle(&mut self, links: &[Link], winning: &mut Search) -> Vec<Link> {
-        let mut pending: Vec<Core> =
-            fair_components(links).into_iter().map(|links| Core { links, depth: 0, cut_at: None }).collect();
+        let mut pending: Vec<FairComponent> = fair_components(links)
+            .into_iter()
+            .map(|links| FairComponent { links, depth: 0, cut_at: None })
+            .collect();
         if !pending.is_empty() {
             self.reductions.push(Reduction::Prune);
         }
         let mut open = Vec::new();
         let end = budget::spent() + 8 * self.effort.steps(links.len());
-        while let Some(mut core) = pending.pop() {
+        while let Some(mut component) = pending.pop() {
             let steps = end.saturating_sub(budget::spent());
-            match budget::attempt(steps, || self.advance(&mut core, winning)) {
+            match budget::attempt(steps, || self.reduce(&mut component, winning)) {
                 Ok(Some(smaller)) => pending.extend(smaller),
-                _ => open.extend(core.links),
+                _ => open.extend(component.links),
             }
         }
-        // A recurrent set found later may have taken in what an earlier core left open.
+        // A recurrent set found later may have taken in what an earlier component left open.
         let _ = budget::attempt(self.effort.steps(open.len()), || {
             open = open.iter().filter(|link| !outside_winning(link, winning).is_empty()).cloned().collect();
         });
@@ -73,41 +79,44 @@ impl<'a> Tails<'a> {
         open
     }
 
-    /// The cores that take the place of `core`, unless no progress is made.
-    fn advance(&mut self, core: &mut Core, winning: &mut Search) -> Option<Vec<Core>> {
-        let (links, reduction) = match self.progress(core, winning)? {
+    /// The components that take the place of `component`, unless no progress is made.
+    fn reduce(&mut self, component: &mut FairComponent, winning: &mut Search) -> Option<Vec<FairComponent>> {
+        let (links, reduction) = match self.progress(component, winning)? {
             Progress::Reduced(links, reduction) => (links, reduction),
             Progress::Recurrent(recurrence) => {
                 tracing::debug!("recurrent: {:?}", recurrence.region);
-                winning.gains.push(Gain::Recurrent(recurrence.clone()));
+                winning.derivation.push(DerivationStep::Recurrent(recurrence.clone()));
                 recurrence.region.iter().for_each(|(&node, stores)| winning.add(node, stores));
                 winning.saturate();
-                return Some(vec![Core { links: core.links.clone(), ..*core }]);
+                return Some(vec![FairComponent { links: component.links.clone(), ..*component }]);
             }
         };
-        let (mut reductions, mut cores) = (vec![reduction, Reduction::Prune], Vec::new());
-        for component in fair_components(&links) {
-            let contraction = contract(&component, self.names);
+        let (mut reductions, mut components) = (vec![reduction, Reduction::Prune], Vec::new());
+        for part in fair_components(&links) {
+            let contraction = contract(&part, self.names);
             if !contraction.reductions.is_empty() {
                 reductions.extend(contraction.reductions.into_iter().chain([Reduction::Prune]));
             }
-            cores
-                .extend(fair_components(&contraction.links).into_iter().map(|links| Core { links, ..*core }));
+            components.extend(
+                fair_components(&contraction.links)
+                    .into_iter()
+                    .map(|links| FairComponent { links, ..*component }),
+            );
         }
         self.reductions.extend(reductions);
-        Some(cores)
+        Some(components)
     }
 
     /// Tries the techniques, cheapest first.
-    fn progress(&self, core: &mut Core, winning: &Search) -> Option<Progress> {
-        let links = &core.links;
+    fn progress(&self, component: &mut FairComponent, winning: &Search) -> Option<Progress> {
+        let links = &component.links;
         links.iter().for_each(|link| {
             tracing::trace!("core {} -> {}: {:?}", link.from, link.to, link.step.transition)
         });
         if let Some(ranking) = ranking::from_guards(links).or_else(|| ranking::from_remainders(links)) {
             return Some(ranking.apply(links));
         }
-        if core.cut_at.replace(winning.gains.len()) != Some(winning.gains.len())
+        if component.cut_at.replace(winning.derivation.len()) != Some(winning.derivation.len())
             && let Some(progress) = self.cut_out_winning(links, winning)
         {
             return Some(progress);
@@ -124,17 +133,17 @@ impl<'a> Tails<'a> {
             Ok(Synthesis::Unbounded(functions)) => Some(functions),
             Ok(Synthesis::None) | Err(_) => None,
         };
-        if core.depth >= self.effort.splits() {
+        if component.depth >= self.effort.splits() {
             return None;
         }
-        core.depth += 1;
+        component.depth += 1;
         let whole = || recurrence::whole(links, self.effort.prunings(), self.effort).filter(is_new);
         let lasso =
             || budget::attempt(steps, || recurrence::along_cycle(links, self.effort, is_new)).ok().flatten();
         if let Some(found) = whole().or_else(lasso) {
             return Some(Progress::Recurrent(found));
         }
-        Splitter { links, names: self.names, effort: self.effort }.split(core.depth, phases)
+        Splitter { links, names: self.names, effort: self.effort }.split(component.depth, phases)
     }
 
     fn cut_out_winning(&self, links: &[Link], winning: &Search) -> Option<Progress> {

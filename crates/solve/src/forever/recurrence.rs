@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use absint_answer::{Advance, Gain, Goal, Link, Recurrence, Step};
+use absint_answer::{DerivationStep, Goal, Link, PreimageStep, Recurrence, Step};
 use absint_arith::{Constraint, Cube, Set};
 use absint_budget as budget;
 use absint_program::Transition;
@@ -15,43 +15,40 @@ use crate::reach::Search;
 
 /// What a run through these links has to do infinitely often to be fair.
 pub(super) fn goals(links: &[Link]) -> BTreeSet<Goal> {
-    let marks = links.iter().map(|link| &link.step.marks);
-    let goals: BTreeSet<Goal> = marks
-        .flat_map(|marks| {
-            marks
+    let acceptance = links.iter().map(|link| &link.step.acceptance);
+    let goals: BTreeSet<Goal> = acceptance
+        .flat_map(|acceptance| {
+            acceptance
                 .postponed
                 .iter()
                 .copied()
                 .map(Goal::Fulfil)
-                .chain(marks.requests.iter().copied().map(Goal::Grant))
+                .chain(acceptance.requests.iter().copied().map(Goal::Grant))
         })
         .collect();
     if goals.is_empty() { [Goal::Move].into() } else { goals }
 }
 
 /// Leaves in `search` the stores from which a run meets `goal` with a step into `region`.
-pub(super) fn tour(links: &[Link], goal: Goal, region: &Stores, search: &mut Search) -> Vec<Advance> {
+pub(super) fn tour(links: &[Link], goal: Goal, region: &Stores, search: &mut Search) -> Vec<PreimageStep> {
     search.restart();
-    let mut advances = Vec::new();
+    let mut preimage_steps = Vec::new();
     for link in links.iter().filter(|link| goal.is_met_by(&link.step)) {
         let into = region[&link.to].clone();
         let from = link.step.transition.sure_preimage(&into);
         search.add(link.from, &from);
-        advances.push(Advance { step: link.step.clone(), from, into });
+        preimage_steps.push(PreimageStep { step: link.step.clone(), from, into });
     }
     if goal != Goal::Move {
         search.saturate();
     }
-    advances.extend(
-        search
-            .gains
-            .drain(..)
-            .filter_map(|gain| if let Gain::Advance(advance) = gain { Some(advance) } else { None }),
-    );
-    advances
+    preimage_steps.extend(search.derivation.drain(..).filter_map(|derived| {
+        if let DerivationStep::Preimage(preimage_step) = derived { Some(preimage_step) } else { None }
+    }));
+    preimage_steps
 }
 
-/// The greatest recurrent set of the whole core, if Emerson and Lei's iteration reaches it in so
+/// The greatest recurrent set of the whole component, if Emerson and Lei's iteration reaches it in so
 /// many `rounds`.
 pub(super) fn whole(links: &[Link], rounds: u32, effort: Effort) -> Option<Recurrence> {
     let mut region: Stores = vertices(links).into_keys().map(|vertex| (vertex, Set::all())).collect();
@@ -100,7 +97,7 @@ pub(super) fn along_cycle(
         links.iter().enumerate().map(|(first, link)| (first, link.to, link.step.clone())).collect();
     let (mut tries, mut extensions) = (effort.walks() + links.len(), 4 * (effort.walks() + links.len()));
     while let Some((first, end, walk)) = walks.pop_front() {
-        if end == links[first].from && walk.marks.is_fair() {
+        if end == links[first].from && walk.acceptance.is_fair() {
             if let Some(found) = repeatable(&walk).filter(&wanted) {
                 return Some(found);
             }
@@ -124,10 +121,10 @@ const STRENGTHENINGS: usize = 4;
 fn repeatable(walk: &Arc<Step>) -> Option<Recurrence> {
     let recurrent = |stores: Set| {
         let from = walk.transition.sure_preimage(&stores);
-        let advance = Advance { step: walk.clone(), from: stores.clone(), into: stores.clone() };
+        let preimage_step = PreimageStep { step: walk.clone(), from: stores.clone(), into: stores.clone() };
         stores.is_subset_of(&from).then(|| Recurrence {
             region: [(walk.from, stores)].into(),
-            tours: vec![(Goal::Move, vec![advance])],
+            tours: vec![(Goal::Move, vec![preimage_step])],
         })
     };
     // A bound that the walk can break is safe where the walk does not move toward it.

@@ -1,4 +1,4 @@
-//! Splitting the vertices of a core, so that each part has a ranking function or a recurrent set.
+//! Splitting the vertices of a component, so that each part has a ranking function or a recurrent set.
 
 use std::collections::BTreeMap;
 
@@ -70,7 +70,7 @@ impl Splitter<'_> {
         })
     }
 
-    /// The tail of a run has a past in the core, so it keeps to what the links lead to.
+    /// The tail of a run has a past in the component, so it keeps to what the links lead to.
     fn by_arrivals(&self) -> Option<Progress> {
         let mut arrivals: BTreeMap<usize, Cube> =
             vertices(self.links).into_keys().map(|vertex| (vertex, Cube::all())).collect();
@@ -174,7 +174,7 @@ impl Splitter<'_> {
                 (vertex, if applies { both_sides(&order) } else { vec![Set::all()] })
             };
             self.divided(live.iter().map(sides).collect()).filter(|progress| {
-                let is_ranked = |core: &Vec<Link>| matches!(synthesise(core), Synthesis::Ranking(_));
+                let is_ranked = |component: &Vec<Link>| matches!(synthesise(component), Synthesis::Ranking(_));
                 matches!(progress, Progress::Reduced(links, _) if fair_components(links).iter().all(is_ranked))
             })
         })

@@ -9,7 +9,7 @@ mod plan;
 
 use std::collections::BTreeSet;
 
-use absint_answer::{Argument, Bounds, Marks, May, Must, Region, Round};
+use absint_answer::{Acceptance, Argument, Bounds, May, Must, Region, Round};
 use absint_arith::{Cube, Set};
 use absint_budget as budget;
 use absint_logic::{Player, Priority};
@@ -36,7 +36,7 @@ pub struct Position {
     pub priority: Option<u32>,
     /// The stores from which the owner can leave the game and win.
     pub exit: Bounds,
-    /// Each with whether it certainly exists. Their marks are ignored.
+    /// Each with whether it certainly exists. Their acceptance marks are ignored.
     pub moves: Vec<(Move, bool)>,
 }
 
@@ -276,22 +276,26 @@ impl<'a> State<'a> {
         {
             let first = moves.len();
             targets[node] = targets[node].union(&at(node, position, &mut moves));
-            let marks = position.priority.map(|priority| self.marks(priority, mover)).unwrap_or_default();
-            moves[first..].iter_mut().for_each(|m: &mut Move| m.marks = marks.clone());
+            let acceptance =
+                position.priority.map(|priority| self.acceptance(priority, mover)).unwrap_or_default();
+            moves[first..].iter_mut().for_each(|m: &mut Move| m.acceptance = acceptance.clone());
         }
         Problem { moves, targets, care: self.game.invariant.clone(), invariant: self.game.invariant.clone() }
     }
 
     /// The parity condition as fairness: a bad priority that recurs needs a smaller good one to.
-    fn marks(&self, priority: u32, mover: Player) -> Marks {
+    fn acceptance(&self, priority: u32, mover: Player) -> Acceptance {
         if Player::favoured_by(Priority(priority)) == mover {
             let outweighed = self
                 .priorities
                 .range(priority..)
                 .filter(|&&larger| Player::favoured_by(Priority(larger)) != mover);
-            Marks { grants: outweighed.map(|&larger| larger as usize).collect(), ..Marks::default() }
+            Acceptance {
+                grants: outweighed.map(|&larger| larger as usize).collect(),
+                ..Acceptance::default()
+            }
         } else {
-            Marks { requests: [priority as usize].into(), ..Marks::default() }
+            Acceptance { requests: [priority as usize].into(), ..Acceptance::default() }
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use absint_answer::{Advance, Argument, Gain, Origin, Region, Round, Step};
+use absint_answer::{Argument, DerivationStep, Origin, PreimageStep, Region, Round, Step};
 use absint_arith::Set;
 use absint_logic::Player;
 use absint_system::Effort;
@@ -44,7 +44,7 @@ impl Game {
         for round in rounds.iter().filter(|round| round.winner == winner) {
             match round.argument {
                 Argument::Forced => {
-                    round.solution.evidence.gains.iter().for_each(|gain| planner.follow_gain(gain))
+                    round.solution.evidence.derivation.iter().for_each(|derived| planner.follow_gain(derived))
                 }
                 Argument::Strategy => planner.keep_strategy(round),
             }
@@ -79,7 +79,7 @@ impl Game {
                         to: m.to,
                         transition: step.transition.clone(),
                         outputs: step.outputs.clone(),
-                        marks: step.marks.clone(),
+                        acceptance: step.acceptance.clone(),
                         origin: Origin::Move(*block),
                     };
                     rules.push(Rule { step: step.into(), from: from.clone(), into: into.clone() });
@@ -143,13 +143,15 @@ impl Planner<'_> {
         }
     }
 
-    fn follow_gain(&mut self, gain: &Gain) {
-        let advances: Vec<&Advance> = match gain {
-            Gain::Advance(advance) => vec![advance],
-            Gain::Recurrent(recurrence) => recurrence.tours.iter().flat_map(|tour| &tour.1).collect(),
-            Gain::Ranked { advances, .. } => advances.iter().collect(),
+    fn follow_gain(&mut self, derived: &DerivationStep) {
+        let preimage_steps: Vec<&PreimageStep> = match derived {
+            DerivationStep::Preimage(preimage_step) => vec![preimage_step],
+            DerivationStep::Recurrent(recurrence) => {
+                recurrence.tours.iter().flat_map(|tour| &tour.1).collect()
+            }
+            DerivationStep::Ranked { preimage_steps, .. } => preimage_steps.iter().collect(),
         };
-        for Advance { step, from, into } in advances {
+        for PreimageStep { step, from, into } in preimage_steps {
             self.follow(step, from, into);
         }
     }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use absint_answer::{Advance, Gain, Link, Marks, Origin, Step};
+use absint_answer::{Acceptance, DerivationStep, Link, Origin, PreimageStep, Step};
 use absint_arith::{Cube, Set};
 use absint_budget as budget;
 use absint_system::Effort;
@@ -30,9 +30,9 @@ pub(crate) fn attract(
     let loops = links.iter().filter(|link| link.from == link.to && links.len() > 1).take(MOST_SINGLE_LOOPS);
     for strategy in std::iter::once(links).chain(loops.map(std::slice::from_ref)) {
         let _ = budget::attempt(2 * effort.steps(strategy.len()), || {
-            let Some(gain) = ranked(strategy, winning, candidate, effort, names) else { return };
-            winning.gains.push(gain.clone());
-            if let Gain::Ranked { region, .. } = &gain {
+            let Some(derived) = ranked(strategy, winning, candidate, effort, names) else { return };
+            winning.derivation.push(derived.clone());
+            if let DerivationStep::Ranked { region, .. } = &derived {
                 region.iter().for_each(|(&vertex, stores)| winning.add(vertex, stores));
             }
         });
@@ -46,8 +46,8 @@ fn ranked(
     candidate: &Stores,
     effort: Effort,
     names: &Names,
-) -> Option<Gain> {
-    let (mut region, advances) = always_movable(strategy, winning, candidate, effort)?;
+) -> Option<DerivationStep> {
+    let (mut region, preimage_steps) = always_movable(strategy, winning, candidate, effort)?;
     let mut links = Vec::new();
     for link in strategy {
         for (source, target) in iproduct!(cubes_at(&region, link.from), cubes_at(&region, link.to)) {
@@ -58,7 +58,7 @@ fn ranked(
                 to,
                 transition: transition.relaxed(),
                 outputs: outputs.clone(),
-                marks: Marks::default(),
+                acceptance: Acceptance::default(),
                 origin: Origin::Within(vec![link.step.clone()]),
             };
             links.push(names.link(link.from, link.to, Arc::new(unmarked)));
@@ -72,9 +72,9 @@ fn ranked(
         *stores = stores.minus(&divergence.estimate(vertex).bounds().may.possible());
     }
     let reductions = divergence.reductions;
-    region.values().any(|stores| !stores.is_empty()).then_some(Gain::Ranked {
+    region.values().any(|stores| !stores.is_empty()).then_some(DerivationStep::Ranked {
         region,
-        advances,
+        preimage_steps,
         links,
         reductions,
     })
@@ -86,7 +86,7 @@ fn always_movable(
     winning: &Search,
     candidate: &Stores,
     effort: Effort,
-) -> Option<(Stores, Vec<Advance>)> {
+) -> Option<(Stores, Vec<PreimageStep>)> {
     let is_new = |vertex: usize, stores: &Set| {
         strategy.iter().any(|link| link.from == vertex) && !stores.is_subset_of(winning.known(vertex))
     };
@@ -99,23 +99,23 @@ fn always_movable(
         if region.values().all(Set::is_empty) {
             break;
         }
-        let advance = |link: &Link| {
+        let preimage_step = |link: &Link| {
             let into = region.get(&link.to).cloned().unwrap_or_default().union(winning.known(link.to));
-            Advance { step: link.step.clone(), from: link.step.transition.sure_preimage(&into), into }
+            PreimageStep { step: link.step.clone(), from: link.step.transition.sure_preimage(&into), into }
         };
-        let advances: Vec<Advance> = strategy.iter().map(advance).collect();
+        let preimage_steps: Vec<PreimageStep> = strategy.iter().map(preimage_step).collect();
         let mut stable = true;
         for (&vertex, stores) in &mut region {
-            let movable = advances
+            let movable = preimage_steps
                 .iter()
-                .filter(|advance| advance.step.from == vertex)
-                .fold(winning.known(vertex).clone(), |all, advance| all.union(&advance.from));
+                .filter(|preimage_step| preimage_step.step.from == vertex)
+                .fold(winning.known(vertex).clone(), |all, preimage_step| all.union(&preimage_step.from));
             if !stores.is_subset_of(&movable) {
                 (*stores, stable) = (stores.intersect(&movable), false);
             }
         }
         if stable {
-            return Some((region, advances));
+            return Some((region, preimage_steps));
         }
     }
     None

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use absint_answer::{Advance, Gain, Link, Step};
+use absint_answer::{DerivationStep, Link, PreimageStep, Step};
 use absint_arith::{Cube, Point, Set};
 use absint_budget as budget;
 use absint_system::Effort;
@@ -26,7 +26,7 @@ pub(crate) struct Search {
     vertices: BTreeMap<usize, Vertex>,
     pending: VecDeque<Station>,
     /// Why each cube was added, for those not given at the start.
-    pub gains: Vec<Gain>,
+    pub derivation: Vec<DerivationStep>,
 }
 
 #[derive(Clone, Default)]
@@ -53,7 +53,7 @@ impl Search {
             vertices.entry(link.from).or_default();
             vertices.entry(link.to).or_default().entering.push(link.clone());
         }
-        Search { effort, links: links.len(), vertices, pending: VecDeque::new(), gains: Vec::new() }
+        Search { effort, links: links.len(), vertices, pending: VecDeque::new(), derivation: Vec::new() }
     }
 
     /// Forgets all but the loops that were learnt.
@@ -61,7 +61,7 @@ impl Search {
         for vertex in self.vertices.values_mut() {
             (vertex.known, vertex.found, vertex.expanded) = Default::default();
         }
-        (self.pending, self.gains) = Default::default();
+        (self.pending, self.derivation) = Default::default();
     }
 
     /// Like [`Search::add`], for a vertex where nothing is known yet.
@@ -111,7 +111,7 @@ impl Search {
         tracing::trace!("at {vertex}: {cube:?}");
         self.vertex(vertex).known.insert(cube.clone());
         if let Some((step, (_, target))) = &onward {
-            self.gains.push(Gain::Advance(Advance {
+            self.derivation.push(DerivationStep::Preimage(PreimageStep {
                 step: step.clone(),
                 from: cube.clone().into(),
                 into: target.clone().into(),
@@ -153,12 +153,12 @@ impl Search {
     /// The first steps of a run from `store` toward the start of the search. Following one store,
     /// and not whole cubes, gives a path that can be taken however the cubes were merged.
     fn run_from(&self, store: &Point, first: &Onward) -> Vec<Onward> {
-        let advance = |(store, (step, (vertex, target))): &(Point, &Onward)| {
+        let preimage_step = |(store, (step, (vertex, target))): &(Point, &Onward)| {
             let next = step.transition.successor(store, target)?;
             let (_, onward) = self.vertices[vertex].found.iter().find(|(cube, _)| cube.contains(&next))?;
             Some((next, onward.as_ref()?))
         };
-        std::iter::successors(Some((store.clone(), first)), advance)
+        std::iter::successors(Some((store.clone(), first)), preimage_step)
             .take(LONGEST_LOOP)
             .map(|(_, onward)| onward.clone())
             .collect()
