@@ -44,7 +44,9 @@ impl Compiled {
             return Outcome::Undefined(place.split(':').nth(1).unwrap().parse().unwrap());
         }
         match output.status.code() {
-            Some(0) => Outcome::Values(printed.split_whitespace().map(|own| own.parse().unwrap()).collect()),
+            Some(0) => {
+                Outcome::Values(printed.split_whitespace().map(|number| number.parse().unwrap()).collect())
+            }
             Some(124) => Outcome::TookTooLong,
             _ if errors.contains("Assertion") => Outcome::FailedAssertion,
             status => panic!("status {status:?}: {errors}"),

@@ -85,7 +85,7 @@ impl Type {
     }
 
     fn with(self, other: Type) -> Type {
-        [INT, self, other].into_iter().max_by_key(|own| (own.bits, !own.signed)).unwrap()
+        [INT, self, other].into_iter().max_by_key(|ty| (ty.bits, !ty.signed)).unwrap()
     }
 }
 
@@ -109,15 +109,16 @@ struct Generator {
 
 /// Each name at file scope begins with `@`.
 pub fn program(seed: u64, style: Style) -> String {
-    let mut own = Generator { rng: Rng::with_seed(seed), style, functions: Vec::new(), names: 0, calls: 0 };
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), style, functions: Vec::new(), names: 0, calls: 0 };
     let mut text = "typedef unsigned char @byte;\nenum @level { @LOW = -3, @NEXT };\n".to_owned();
     text.extend(INPUTS.iter().filter(|_| style.is_task).map(|(ty, name)| format!("{ty} {name}(void);\n")));
     let mut file = Scope::default();
     for index in 0..if style.is_task { 3 } else { GLOBALS } {
-        let (name, ty) = (format!("@g{index}"), own.pick(&TYPES));
-        let (value, _) = own.pick(&CONSTANTS);
+        let (name, ty) = (format!("@g{index}"), generator.pick(&TYPES));
+        let (value, _) = generator.pick(&CONSTANTS);
         let value = if style.fits_unbounded { format!("{value} % 30011") } else { value.to_owned() };
-        text += &if own.rng.bool() {
+        text += &if generator.rng.bool() {
             format!("{} {name};\n", ty.name)
         } else {
             format!("{} {name} = {value};\n", ty.name)
@@ -127,24 +128,24 @@ pub fn program(seed: u64, style: Style) -> String {
     let depth = if style.is_task { 1 } else { 2 };
     for index in 0..if style.is_task { 1 } else { 3 } {
         let (name, result, parameter, pointee) =
-            (format!("@f{index}"), own.pick(&TYPES), own.pick(&TYPES), file.variables[0].1);
+            (format!("@f{index}"), generator.pick(&TYPES), generator.pick(&TYPES), file.variables[0].1);
         let mut scope = Scope { result: Some(result), ..file.clone() };
         scope.variables.extend([("a".to_owned(), parameter), ("kept".to_owned(), UNSIGNED)]);
-        let (body, last) = (own.block(&scope, 2 * depth - 2), own.pure_as(&scope, depth, result));
-        let written = own.pure_as(&scope, 1, pointee);
+        let (body, last) = (generator.block(&scope, 2 * depth - 2), generator.pure_as(&scope, depth, result));
+        let written = generator.pure_as(&scope, 1, pointee);
         text += &format!(
             "{} {name}({} a, {} *p) {{\nstatic unsigned kept = 5;\n{body}\n*p = {written};\nreturn {last};\n}}\n",
             result.name, parameter.name, pointee.name
         );
-        own.calls = 0;
-        own.functions.push((name, result, parameter));
+        generator.calls = 0;
+        generator.functions.push((name, result, parameter));
     }
     let [first, second] = if style.is_task {
-        let inputs = (0..2).map(|index| format!("@g{index} = {}();\n", own.pick(&INPUTS).1)).join("");
-        let body = own.block(&file, 1);
-        [inputs + &body, format!("assert({} != {});", own.pure(&file, 1).0, own.pure(&file, 0).0)]
+        let inputs = (0..2).map(|index| format!("@g{index} = {}();\n", generator.pick(&INPUTS).1)).join("");
+        let body = generator.block(&file, 1);
+        [inputs + &body, format!("assert({} != {});", generator.pure(&file, 1).0, generator.pure(&file, 0).0)]
     } else {
-        [own.block(&file, 3), own.block(&file, 2)]
+        [generator.block(&file, 3), generator.block(&file, 2)]
     };
     text + &format!("int @main(void) {{\n{first}\n{second}\nreturn 0;\n}}\n")
 }
@@ -260,7 +261,7 @@ impl Generator {
     fn effectful(&mut self, scope: &Scope, depth: u32) -> Typed {
         let (variable, ty) = self.pick(&scope.variables);
         let mut others = scope.clone();
-        others.variables.retain(|own| own.0 != variable);
+        others.variables.retain(|entry| entry.0 != variable);
         match self.rng.u8(..if depth == 0 { 5 } else { 11 }) {
             0 => self.pure(scope, 2),
             1 => (format!("({variable} = {})", self.pure_as(scope, 2, ty)), ty),
@@ -306,7 +307,7 @@ impl Generator {
         let (mut scope, mut text) = (scope.clone(), "{\n".to_owned());
         if self.rng.bool() {
             let (name, ty) = (self.pick(&["x", "y", "a", "@g1"]).to_owned(), self.pick(&TYPES));
-            scope.variables.retain(|own| own.0 != name);
+            scope.variables.retain(|entry| entry.0 != name);
             text += &format!("{} {name} = {};\n", ty.name, self.effectful_as(&scope, 1, ty));
             scope.variables.push((name, ty));
         }

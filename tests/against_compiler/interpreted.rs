@@ -30,7 +30,10 @@ pub fn interpret(text: &str, dialect: &Dialect, globals: &[String]) -> Result<Ou
             edges.iter().filter_map(|edge| Some((edge.to, edge.block.run(&store, arbitrary)?))).collect_vec();
         // An initial state that is left by undefined behaviour in the set-up can go on as well.
         let is_first = program.edges_from(program.start()).iter().any(|edge| edge.to == location);
-        let fault = moves.iter().find(|own| is_first && program.undefined().contains_key(&own.0)).cloned();
+        let fault = moves
+            .iter()
+            .find(|successor| is_first && program.undefined().contains_key(&successor.0))
+            .cloned();
         // The programs are written so that every order of evaluation has the same effect.
         let is_order =
             |input: &Input| matches!(&input.origin, InputOrigin::Other(what, _) if what.contains("order"));

@@ -86,8 +86,11 @@ fn constants_have_the_compilers_values_in_each_data_model() {
         _Generic((char)0, char: 1, signed char: 2); __builtin_types_compatible_p(long, long long)";
     let constants = constants.split("; ").collect_vec();
     let names = (0..constants.len()).map(|index| format!("g{index}")).collect_vec();
-    let globals =
-        names.iter().zip(&constants).map(|(name, own)| format!("long long {name} = {own};\n")).join("");
+    let globals = names
+        .iter()
+        .zip(&constants)
+        .map(|(name, expression)| format!("long long {name} = {expression};\n"))
+        .join("");
     for (data_model, option) in [(DataModel::Lp64, "-m64"), (DataModel::Ilp32, "-m32")] {
         let dialect = Dialect { data_model, ..Dialect::default() };
         let found = interpret(&format!("{declarations}\n{globals} int main() {{}}"), &dialect, &names);
@@ -95,7 +98,7 @@ fn constants_have_the_compilers_values_in_each_data_model() {
         let claims = constants
             .iter()
             .zip(values)
-            .map(|(own, value)| format!("_Static_assert(({own}) == {value}, \"\");\n"));
+            .map(|(expression, value)| format!("_Static_assert(({expression}) == {value}, \"\");\n"));
         Compiled::new(&[&format!("{declarations}\n{}", claims.format(""))], &[option, "-fsyntax-only"]);
     }
 }

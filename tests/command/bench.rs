@@ -67,7 +67,7 @@ fn answers_are_judged() {
     assert!(run.stdout.contains("wrong: mislabelled with default: fails, but `holds` was expected"));
     assert_eq!(column(&folder, "judgement"), ["correct", "wrong", "unchecked", "error"]);
     assert_eq!(column(&folder, "timeout")[0], 60.0);
-    assert!(column(&folder, "peak_mb").iter().all(|own| (1..1000).contains(&own.as_u64().unwrap())));
+    assert!(column(&folder, "peak_mb").iter().all(|value| (1..1000).contains(&value.as_u64().unwrap())));
     assert!(result(&folder, "totals.tex").contains("default & 2 & 1 & 0 & 0 & 0 & 1 & "));
 }
 

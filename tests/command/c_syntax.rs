@@ -96,10 +96,10 @@ fn bytes_that_are_not_utf_8_keep_their_meaning() {
         assert_eq!(absint_on(latin, &format!("safety input.t2 --format {format}")).status, 0);
     }
     let folder = tempfile::tempdir().unwrap();
-    let own = folder.path().join(OsStr::from_bytes(b"caf\xe9"));
-    fs::create_dir(&own).unwrap();
-    fs::write(own.join("h.h"), "#define RIGHT 1\n").unwrap();
+    let path = folder.path().join(OsStr::from_bytes(b"caf\xe9"));
+    fs::create_dir(&path).unwrap();
+    fs::write(path.join("h.h"), "#define RIGHT 1\n").unwrap();
     fs::write(folder.path().join("h.h"), "#define RIGHT 0\n").unwrap();
-    fs::write(own.join("a.c"), "#include \"h.h\"\nint main(void) { assert(RIGHT); }\n").unwrap();
-    assert!(command(folder.path(), "safety").arg(own.join("a.c")).output().unwrap().status.success());
+    fs::write(path.join("a.c"), "#include \"h.h\"\nint main(void) { assert(RIGHT); }\n").unwrap();
+    assert!(command(folder.path(), "safety").arg(path.join("a.c")).output().unwrap().status.success());
 }

@@ -72,7 +72,7 @@ impl Proof {
             match value {
                 Value::Object(fields) => fields
                     .iter_mut()
-                    .any(|(own, value)| (own == key && change(value)) || visit(value, key, change)),
+                    .any(|(field, value)| (field == key && change(value)) || visit(value, key, change)),
                 Value::Array(items) => items.iter_mut().any(|item| visit(item, key, change)),
                 _ => false,
             }
@@ -85,8 +85,8 @@ impl Proof {
     /// Giving the first `key` that has another value this one, and is not `false`, fails `obligation`.
     #[track_caller]
     fn rejects(&self, key: &str, value: Value, obligation: &str) {
-        let set = |own: &mut Value| {
-            *own != value && *own != "false" && std::mem::replace(own, value.clone()) != value
+        let set = |old: &mut Value| {
+            *old != value && *old != "false" && std::mem::replace(old, value.clone()) != value
         };
         assert_rejected(&self.check(self.changed(key, set), ""), obligation);
     }
@@ -115,8 +115,8 @@ fn the_examples_have_valid_certificates() {
     for file in files_in("programs") {
         let (name, text) = (file.file_name().unwrap().to_str().unwrap(), fs::read_to_string(&file).unwrap());
         let questions = text.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(" => "));
-        for (question, answer) in
-            questions.filter(|(own, _)| ["ctlstar", "terminate", "safety"].iter().any(|c| own.starts_with(c)))
+        for (question, answer) in questions
+            .filter(|(command, _)| ["ctlstar", "terminate", "safety"].iter().any(|c| command.starts_with(c)))
         {
             let verdict = Proof::of(name, &text, question).certificate["answer"]["verdict"].clone();
             assert!(answer.starts_with(verdict.as_str().unwrap()), "{name}: {question}");
@@ -175,8 +175,8 @@ fn an_open_answer_has_a_certificate_too() {
 #[test]
 fn a_changed_invariant_is_rejected() {
     let proof = Proof::new(COUNTDOWN, "terminate");
-    let weakened = proof.changed("layers", |own| {
-        *own = own.to_string().replace("step - 1 = 0", "step >= 0").parse().unwrap();
+    let weakened = proof.changed("layers", |value| {
+        *value = value.to_string().replace("step - 1 = 0", "step >= 0").parse().unwrap();
         true
     });
     assert_rejected(&proof.check(weakened, ""), "decreases the ranking function");
@@ -239,9 +239,9 @@ fn fairness_and_memory_are_not_trusted() {
 #[test]
 fn a_fairness_pair_that_was_not_asked_excuses_nothing() {
     let proof = Proof::new(COUNTDOWN, "terminate");
-    let mutant = proof.changed("termination", |own| {
-        own["links"][0]["marks"] = json!({"requests": [0]});
-        own["reductions"] = json!([]);
+    let mutant = proof.changed("termination", |value| {
+        value["links"][0]["marks"] = json!({"requests": [0]});
+        value["reductions"] = json!([]);
         true
     });
     assert_rejected(&proof.check(mutant, ""), "by a link");
@@ -317,7 +317,7 @@ fn a_damaged_file_gets_a_clear_error() {
     let proof = Proof::new(TWOS, "terminate");
     let text = fs::read_to_string(proof.folder.path().join("proof")).unwrap();
     let set =
-        |key: &str, value: Value| proof.changed(key, |own| std::mem::replace(own, value.clone()) != value);
+        |key: &str, value: Value| proof.changed(key, |old| std::mem::replace(old, value.clone()) != value);
     for (damaged, cause) in [
         (text[..text.len() / 2].to_owned(), "it ends too soon, at line"),
         (String::new(), "it ends too soon"),
@@ -377,7 +377,8 @@ fn cvc5_confirms_the_obligations() {
         );
     }
     let proof = Proof::new(COUNTDOWN, "terminate");
-    let mutant = proof.changed("functions", |own| !std::mem::replace(own, json!([[0, "x - 2"]])).is_null());
+    let mutant =
+        proof.changed("functions", |value| !std::mem::replace(value, json!([[0, "x - 2"]])).is_null());
     assert_eq!(proof.check(mutant, "--emit-smt2 obligations.smt2").status, 1);
     assert_eq!(proof.cvc5().last().unwrap(), "sat");
 }

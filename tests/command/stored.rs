@@ -6,7 +6,7 @@ use crate::{files_in, root, run_in};
 #[test]
 fn stored_certificates_are_still_accepted() {
     let mut proofs = files_in("tests/certificates");
-    proofs.retain(|file| file.extension().is_some_and(|own| own == "json"));
+    proofs.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
     assert_eq!(proofs.len(), 11);
     for proof in proofs {
         let program = proof.with_extension("").with_extension("");

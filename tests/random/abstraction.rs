@@ -102,7 +102,8 @@ fn the_program_refines_its_model() {
         let Abstraction { model, states } =
             abstraction(&case.program, &observed, &Default::default()).unwrap();
         let abstracted = |(location, store): &State| {
-            let holding = states.iter().positions(|own| own.0 == *location && own.1.contains(&point(store)));
+            let holding =
+                states.iter().positions(|entry| entry.0 == *location && entry.1.contains(&point(store)));
             holding.exactly_one().unwrap_or_else(|_| panic!("{store:?}; {}", case.description)) as u32
         };
         for mut state in initial {

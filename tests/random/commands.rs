@@ -168,13 +168,13 @@ impl Trial {
         };
         let mut trials = Vec::new();
         for (index, (from, commands, _)) in self.blocks.iter().enumerate() {
-            trials.extend((index > 0).then(|| with(&|own| _ = own.blocks.remove(index))));
+            trials.extend((index > 0).then(|| with(&|trial| _ = trial.blocks.remove(index))));
             let removable = usize::from(*from == 0)..commands.len();
-            trials.extend(removable.map(|command| with(&|own| _ = own.blocks[index].1.remove(command))));
+            trials.extend(removable.map(|command| with(&|trial| _ = trial.blocks[index].1.remove(command))));
         }
-        trials.extend((0..self.fairness.len()).map(|pair| with(&|own| _ = own.fairness.remove(pair))));
-        trials.extend(self.everywhere.then(|| with(&|own| own.everywhere = false)));
-        trials.extend(self.is_bounded.then(|| with(&|own| own.is_bounded = false)));
+        trials.extend((0..self.fairness.len()).map(|pair| with(&|trial| _ = trial.fairness.remove(pair))));
+        trials.extend(self.everywhere.then(|| with(&|trial| trial.everywhere = false)));
+        trials.extend(self.is_bounded.then(|| with(&|trial| trial.is_bounded = false)));
         trials
     }
 
@@ -194,7 +194,10 @@ fn initial_states(program: &Program) -> Vec<State> {
 
 fn judge_regions(regions: &[Precondition], truths: &[(State, bool)], is_exact: bool) {
     for ((location, store), truth) in truths {
-        let region = regions.iter().find(|own| own.location == *location).expect("a location is missing");
+        let region = regions
+            .iter()
+            .find(|precondition| precondition.location == *location)
+            .expect("a location is missing");
         let [holds, fails] = [&region.holds, &region.fails].map(|side| side.contains(&point(store)));
         assert!(if *truth { !fails } else { !holds }, "{truth} at {store:?} but {region:?}");
         assert!(holds || fails || !is_exact, "{store:?} is open in an exact {region:?}");

@@ -132,7 +132,8 @@ impl<'a> Kripke<'a> {
     /// Bit `i` of `guess` is the truth of `temporal[i]`.
     fn value(&self, formula: &Formula, node: usize, temporal: &[&Formula], guess: u32) -> bool {
         let value = |operand: &Formula| self.value(operand, node, temporal, guess);
-        let position = |list: &[&Formula]| list.iter().position(|&own| std::ptr::eq(own, formula)).unwrap();
+        let position =
+            |list: &[&Formula]| list.iter().position(|&listed| std::ptr::eq(listed, formula)).unwrap();
         let Node { state: (location, store), terminated, truths, .. } = &self.nodes[node];
         match formula {
             Formula::Truth(truth) => *truth,

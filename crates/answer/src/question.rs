@@ -121,7 +121,8 @@ impl Question {
     pub fn add_fairness(&self, program: &Program, closure: &mut Closure) -> Vec<(Id, Id)> {
         let add = |pair: &Fairness| {
             let (request, grant) = (closure.add(&pair.request), closure.add(&pair.grant));
-            let names = program.undefined().keys().map(|&own| program.location_name(own).to_owned());
+            let names =
+                program.undefined().keys().map(|&location| program.location_name(location).to_owned());
             let grants = names.map(|name| closure.atom(Atom::At(name))).chain([grant]).collect_vec();
             (request, if grants.len() == 1 { grant } else { closure.or(grants) })
         };

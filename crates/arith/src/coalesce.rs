@@ -43,16 +43,18 @@ pub(crate) fn coalesce(a: &Cube, b: &Cube) -> Option<Cube> {
 /// Whether two parallel bounds leave a layer of points between the cubes.
 fn has_plain_gap(a: &Cube, b: &Cube) -> bool {
     let mut violated = b.constraints().iter().filter(|c| !c.holds_at(a.witness()));
-    violated.any(|c| a.constraints().iter().filter_map(|own| distance(own, c)).any(|apart| apart > Int::ONE))
+    violated.any(|c| {
+        a.constraints().iter().filter_map(|constraint| distance(constraint, c)).any(|apart| apart > Int::ONE)
+    })
 }
 
 /// Whether a point that mixes the two witnesses is in neither cube, though it is in any candidate.
 /// This takes no search, and rules out most pairs.
 fn has_missing_corner(a: &Cube, b: &Cube) -> bool {
-    [(a, b), (b, a)].into_iter().any(|(own, other)| {
-        let cut = own.constraints().iter().filter(|c| !c.holds_at(other.witness()));
+    [(a, b), (b, a)].into_iter().any(|(cube, other)| {
+        let cut = cube.constraints().iter().filter(|c| !c.holds_at(other.witness()));
         cut.flat_map(|c| c.expr().vars()).take(CORNERS_TRIED).any(|var| {
-            let mut corner = own.witness().clone();
+            let mut corner = cube.witness().clone();
             corner.set(var, other.witness().get(var).clone());
             budget::spend(1);
             // A candidate's constraints hold at both witnesses, so along each face the corner only
@@ -67,7 +69,7 @@ fn has_missing_corner(a: &Cube, b: &Cube) -> bool {
                 within(1) && (!c.is_equality() || within(-1))
             };
             let mut faces = a.constraints().iter().chain(b.constraints()).filter(|c| c.expr().mentions(var));
-            !own.contains(&corner) && !other.contains(&corner) && faces.all(is_enclosed)
+            !cube.contains(&corner) && !other.contains(&corner) && faces.all(is_enclosed)
         })
     })
 }

@@ -198,11 +198,12 @@ impl Constraint {
 
     /// A constraint without `var` that is equivalent to this one wherever `equation` is zero.
     pub(crate) fn eliminate(&self, var: Var, equation: &Linear) -> Constraint {
-        let (Some(own), Some(pivot)) = (self.expr.coefficient(var), equation.coefficient(var)) else {
+        let (Some(value), Some(pivot)) = (self.expr.coefficient(var), equation.coefficient(var)) else {
             return self.clone();
         };
         let scale = pivot.abs();
-        let expr = self.expr.combine(&scale, equation, &if pivot.is_negative() { own.clone() } else { -own });
+        let expr =
+            self.expr.combine(&scale, equation, &if pivot.is_negative() { value.clone() } else { -value });
         match self.window() {
             Some(window) => {
                 Constraint::residue(expr, &(&window.modulus * &scale), &(&window.highest * &scale))

@@ -111,14 +111,14 @@ impl Cube {
     fn plainly_misses(&self, other: &Cube) -> bool {
         budget::spend(1);
         let mut violated = other.constraints().iter().filter(|c| !c.holds_at(self.witness()));
-        violated.any(|c| self.constraints().iter().any(|own| contradict(own, c)))
+        violated.any(|c| self.constraints().iter().any(|constraint| contradict(constraint, c)))
     }
 
     /// Whether some point of the cube satisfies `constraint`.
     pub fn allows(&self, constraint: &Constraint) -> bool {
         constraint.holds_at(self.witness())
             || (constraint.as_truth().is_none()
-                && !self.constraints().iter().any(|own| contradict(own, constraint))
+                && !self.constraints().iter().any(|present| contradict(present, constraint))
                 && consistent_with(self.constraints().iter(), self.witness(), constraint))
     }
 

@@ -109,14 +109,16 @@ fn solve_inequalities(constraints: Vec<Constraint>) -> Option<Point> {
         let planes = |a: &Int| (a * widest - a - widest).div_floor(widest) + 1;
         near.iter().map(|bound| (bound.constraint.expr().clone(), planes(&bound.coefficient))).collect()
     };
-    let count = |planes: &[(Linear, Int)]| planes.iter().fold(Int::ZERO, |sum, own| sum + &own.1);
+    let count = |planes: &[(Linear, Int)]| planes.iter().fold(Int::ZERO, |sum, plane| sum + &plane.1);
     let mut planes = close_to(&split.lower, &split.upper);
     if count(&planes) > Int::new(FEW_PLANES) {
         let bounds = all().collect_vec();
         let slabs = bounds.iter().tuple_combinations().filter_map(|(first, second)| {
             Some(vec![(first.expr().clone(), (first.expr() + second.expr()).as_constant()? + 1)])
         });
-        planes = slabs.chain([close_to(&split.upper, &split.lower), planes]).min_by_key(|own| count(own))?;
+        planes = slabs
+            .chain([close_to(&split.upper, &split.lower), planes])
+            .min_by_key(|candidate| count(candidate))?;
     }
     if count(&planes) > Int::new(FEW_PLANES) {
         if let Some(answer) = branch_and_bound(&mut all().collect(), &mut { NODES_BEFORE_MANY_PLANES }) {
@@ -144,7 +146,7 @@ fn branch_and_bound(constraints: &mut Vec<Constraint>, nodes: &mut usize) -> Opt
     // A variable with a large coefficient is a quotient, and has far fewer values than the others.
     let weight = |var: Var| {
         let coefficients = constraints.iter().filter_map(|c| c.expr().coefficient(var));
-        Reverse(coefficients.map(Int::abs).max().filter(|own| *own > Int::new(FEW_PLANES)))
+        Reverse(coefficients.map(Int::abs).max().filter(|value| *value > Int::new(FEW_PLANES)))
     };
     let fractions = solution.iter().filter(|(_, value)| !value.is_integer());
     let Some((var, value)) = fractions.min_by_key(|(var, _)| weight(**var)) else {

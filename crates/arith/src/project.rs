@@ -193,7 +193,7 @@ impl Elimination<'_> {
         }
         let is =
             |value: Int| [whole.constraints(), &[Constraint::zero(Linear::from(var).plus(-value))]].concat();
-        let most = remainders.to_i64().map_or(self.most_cases, |own| own.min(self.most_cases));
+        let most = remainders.to_i64().map_or(self.most_cases, |count| count.min(self.most_cases));
         if let Some(values) = whole.few_values(var, most) {
             values.for_each(|value| self.add(is(value)));
             return Ok(None);
@@ -238,7 +238,7 @@ impl Elimination<'_> {
             .retain(|(lower, upper)| !cases[0].implies(&Constraint::non_negative(dark_shadow(lower, upper))));
         let remainders =
             awkward.iter().map(|(lower, upper)| (&lower.coefficient).min(&upper.coefficient)).max();
-        if let Some(remainders) = remainders.filter(|&own| *own > Int::new(FEW_CASES)) {
+        if let Some(remainders) = remainders.filter(|&value| *value > Int::new(FEW_CASES)) {
             rest.truncate(others);
             rest.extend(lower.iter().chain(&upper).map(|bound| bound.constraint.clone()));
             if let Ok(progress) = self.without_remainders(rest, var, remainders) {

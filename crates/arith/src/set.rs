@@ -137,11 +137,12 @@ impl Set {
         let mut pending = vec![cube.clone()];
         while let Some(piece) = pending.pop() {
             budget::spend(1 + self.cubes.len() / 2);
-            let holders: Vec<&Cube> = self.cubes.iter().filter(|own| own.contains(piece.witness())).collect();
-            let Some(widest) = holders.iter().min_by_key(|own| own.constraints().len()) else {
+            let holders: Vec<&Cube> =
+                self.cubes.iter().filter(|cube| cube.contains(piece.witness())).collect();
+            let Some(widest) = holders.iter().min_by_key(|cube| cube.constraints().len()) else {
                 return Some(piece);
             };
-            if !holders.iter().any(|own| piece.is_subset_of(own)) {
+            if !holders.iter().any(|cube| piece.is_subset_of(cube)) {
                 pending.extend(piece.minus(widest));
             }
         }

@@ -74,9 +74,9 @@ pub(crate) fn merge_parallel(mut constraints: Vec<Constraint>) -> Option<Vec<Con
         if next.window().is_some() || compare_directions(next.expr(), kept.expr()).is_ne() {
             return next == kept;
         }
-        let (own, other) = (next.expr().constant(), kept.expr().constant());
+        let (value, other) = (next.expr().constant(), kept.expr().constant());
         let opposed = next.expr().leads_negative() != kept.expr().leads_negative();
-        let slack = if opposed { own + other } else { own - other };
+        let slack = if opposed { value + other } else { value - other };
         consistent &= if next.is_equality() { slack.is_zero() } else { !slack.is_negative() };
         if opposed && kept.is_inequality() {
             if !slack.is_zero() {

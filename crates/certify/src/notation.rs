@@ -55,9 +55,14 @@ impl Notation {
         let assignment =
             |(var, value): &(Var, Linear)| format!("{} := {}", self.symbols[var.index()], self.linear(value));
         let update = transition.update().iter().map(assignment).join(", ");
-        let operations = transition.opaque().iter().map(|own| {
-            let operator = own.operator.symbol().to_owned();
-            [self.linear(&own.result.into()), self.linear(&own.left), operator, self.linear(&own.right)]
+        let operations = transition.opaque().iter().map(|opaque| {
+            let operator = opaque.operator.symbol().to_owned();
+            [
+                self.linear(&opaque.result.into()),
+                self.linear(&opaque.left),
+                operator,
+                self.linear(&opaque.right),
+            ]
         });
         Relation {
             operations: operations.collect(),

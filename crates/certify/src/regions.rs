@@ -37,7 +37,7 @@ impl Writer<'_> {
         for claim in derivation
             .claims
             .iter()
-            .filter(|own| !matches!(closure[own.formula], Node::Exists(World::Determinised, _)))
+            .filter(|claim| !matches!(closure[claim.formula], Node::Exists(World::Determinised, _)))
         {
             // A game rests on claims about its closed parts, and those are left out with it.
             if let Some(play) = claim.game.as_ref().filter(|_| needed.contains(&claim.formula)) {
@@ -67,7 +67,8 @@ impl Writer<'_> {
     fn needed(&self, derivation: &Derivation) -> BTreeSet<Id> {
         let Derivation { closure, root, .. } = derivation;
         let preconditions = self.proof.initial.iter().chain(&self.proof.everywhere);
-        let sides = preconditions.flat_map(|own| [(*root, &own.holds), (!*root, &own.fails)]);
+        let sides = preconditions
+            .flat_map(|precondition| [(*root, &precondition.holds), (!*root, &precondition.fails)]);
         let mut pending: Vec<Id> = sides.filter(|(_, set)| !set.is_empty()).map(|side| side.0).collect();
         pending.extend(closure.ids().filter(|&id| closure[id].is_past()));
         let has_path = closure.ids().find(|&id| closure[id] == Node::Exists(World::Program, Id::TRUE));
@@ -109,8 +110,10 @@ impl Writer<'_> {
             past.iter().map(of).collect()
         };
         let switches = layer.switches[id].iter();
-        let switches = switches
-            .map(|own| written::Switch { when: notation.set(&own.when), memory: history(&own.history) });
+        let switches = switches.map(|switch| written::Switch {
+            when: notation.set(&switch.when),
+            memory: history(&switch.history),
+        });
         written::Place {
             id,
             within: Within::Place(layer.parents[id], history(&place.history)),

@@ -24,8 +24,8 @@ pub(crate) fn termination(
     let is_inside = |link: &&Link| component_of[link.from] == component_of[link.to];
     let mut cycles: Vec<Option<Acceptance>> = vec![None; components.len()];
     for link in links.iter().filter(is_inside).filter(|link| inhabited(link.from) && inhabited(link.to)) {
-        let (all, own) = (&mut cycles[component_of[link.from]], &link.step.acceptance);
-        *all = Some(all.as_ref().unwrap_or(own).then(own));
+        let (all, acceptance) = (&mut cycles[component_of[link.from]], &link.step.acceptance);
+        *all = Some(all.as_ref().unwrap_or(acceptance).then(acceptance));
     }
     let needs_script =
         |node: usize| cycles[component_of[node]].as_ref().is_some_and(|all| all.postponed.is_empty());

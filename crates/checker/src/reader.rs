@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
         for [result, left, operator, right] in &relation.operations {
             let operators = [Operator::Mul, Operator::Div, Operator::Rem, Operator::And];
             let operator = self.read(operator, "an operator", |text| {
-                operators.into_iter().find(|own| own.symbol() == text)
+                operators.into_iter().find(|operator| operator.symbol() == text)
             })?;
             let [result, left, right] = [result, left, right]
                 .map(|term| self.read(term, "a linear term", |text| self.sum(text, local)));
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
         let (sign, text) = text.strip_prefix('-').map_or(("+", text), |rest| ("-", rest));
         for mut pair in &[sign].into_iter().chain(text.split(' ')).chunks(2) {
             let (sign, term) = (pair.next()?, pair.next()?);
-            let sign = Int::new([("+", 1), ("-", -1)].iter().find(|own| own.0 == sign)?.1);
+            let sign = Int::new([("+", 1), ("-", -1)].iter().find(|entry| entry.0 == sign)?.1);
             let (factor, name) = match term.split_once('*') {
                 Some((factor, name)) => (sign * factor.parse::<Int>().ok()?, name),
                 None if term.starts_with(|c: char| c.is_ascii_digit()) => {

@@ -26,17 +26,20 @@ impl Effect {
 
     /// Whether the program can do all that the effect does to the variables that matter.
     pub fn is_exact_for(&self, matters: impl Fn(Var) -> bool) -> Condition {
-        Condition::Truth(self.approximation.as_ref().is_none_or(|own| own.is_exact_for(matters)))
+        Condition::Truth(
+            self.approximation.as_ref().is_none_or(|approximation| approximation.is_exact_for(matters)),
+        )
     }
 
     /// Likewise, for the variables of `condition`.
     pub fn is_exact_in(&self, condition: &Condition) -> Condition {
-        self.is_exact_for(|var| condition.mentions(&mut |own| own == var))
+        self.is_exact_for(|var| condition.mentions(&mut |other| other == var))
     }
 
     /// For an effect that is made of this one, and in which any value can have gone anywhere.
     fn approximation_throughout(&self) -> Option<Approximation> {
-        let inexact = self.approximation.as_ref().filter(|own| !own.is_exact_for(|_| true));
+        let inexact =
+            self.approximation.as_ref().filter(|approximation| !approximation.is_exact_for(|_| true));
         inexact.map(|_| Approximation { in_guard: true, ..Approximation::default() })
     }
 
@@ -138,7 +141,7 @@ impl Execution<'_> {
             Expr::Nondet => self.local(),
             Expr::Neg(operand) => -&self.value(operand),
             Expr::Sum(operands) => {
-                operands.iter().fold(Linear::default(), |sum, own| &sum + &self.value(own))
+                operands.iter().fold(Linear::default(), |sum, expr| &sum + &self.value(expr))
             }
             Expr::Binary(operator, operands) => {
                 let (left, right) = (self.value(&operands[0]), self.value(&operands[1]));

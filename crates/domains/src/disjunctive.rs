@@ -57,12 +57,12 @@ impl<D: Domain> Disjunctive<D> {
         }
         let faces =
             |value: &D| value.constraints().iter().flat_map(Constraint::halves).collect::<BTreeSet<_>>();
-        let own = faces(value);
-        let directions: BTreeSet<_> = own.iter().map(|face| face.expr().terms()).collect();
+        let faces_of_value = faces(value);
+        let directions: BTreeSet<_> = faces_of_value.iter().map(|face| face.expr().terms()).collect();
         self.parts.iter().position_max_by_key(|part| {
             let faces = faces(part);
             (
-                faces.intersection(&own).count(),
+                faces.intersection(&faces_of_value).count(),
                 faces.iter().filter(|face| directions.contains(face.expr().terms())).count(),
             )
         })

@@ -56,7 +56,7 @@ impl Equations {
     /// Whether every solution is one of `other`.
     pub fn imply(&self, other: &Equations) -> bool {
         let holds = |(pivot, row): (Var, &Linear)| {
-            self.row(pivot).is_some_and(|own| std::ptr::eq(own, row) || own == row)
+            self.row(pivot).is_some_and(|expr| std::ptr::eq(expr, row) || expr == row)
                 || self.reduce_scaled(row).0.as_constant().is_some_and(Int::is_zero)
         };
         self.0.len() >= other.0.len() && other.rows().all(holds)
@@ -117,9 +117,9 @@ impl Equations {
             let (mut left, mut row) = (left.into_owned(), row.times(&scale));
             for (key, lead, known_left, known_row) in &basis {
                 if let Some(own) = coefficient(&left, *key) {
-                    let own = if lead.is_negative() { own } else { -own };
-                    left = left.combine(&lead.abs(), known_left, &own);
-                    row = row.combine(&lead.abs(), known_row, &own);
+                    let value = if lead.is_negative() { own } else { -own };
+                    left = left.combine(&lead.abs(), known_left, &value);
+                    row = row.combine(&lead.abs(), known_row, &value);
                     let divisor =
                         [&left, &row].iter().fold(Int::ZERO, |d, e| d.gcd(&e.content()).gcd(e.constant()));
                     (left, row) = (left.divided_by(&divisor), row.divided_by(&divisor));

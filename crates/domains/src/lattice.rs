@@ -41,12 +41,12 @@ impl Thresholds {
 
     /// The least threshold that is at least `value`.
     pub fn above(&self, value: &Int) -> Option<Int> {
-        self.0.get(self.0.partition_point(|own| own < value)).cloned()
+        self.0.get(self.0.partition_point(|threshold| threshold < value)).cloned()
     }
 
     /// The greatest threshold that is at most `value`.
     pub fn below(&self, value: &Int) -> Option<Int> {
-        self.0[..self.0.partition_point(|own| own <= value)].last().cloned()
+        self.0[..self.0.partition_point(|threshold| threshold <= value)].last().cloned()
     }
 }
 

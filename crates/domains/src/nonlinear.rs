@@ -33,7 +33,7 @@ pub(crate) fn assume_result<D: Domain>(
         (Operator::And, ..) => {
             let naturals = [(left, &left_range), (right, &right_range)]
                 .into_iter()
-                .filter(|own| own.1.is_non_negative());
+                .filter(|factor| factor.1.is_non_negative());
             vec![naturals.map(|(operand, _)| Constraint::non_negative(operand - &result)).collect()]
         }
         _ if right_range.contains(&Int::ZERO) => return,

@@ -194,14 +194,14 @@ impl<V: Value, R: Rounding<V>> NonRelational<V, R> {
             return;
         }
         let mut others = other.entries.iter().peekable();
-        self.entries.retain_mut(|(var, own)| {
+        self.entries.retain_mut(|(var, present)| {
             while others.next_if(|entry| entry.0 < *var).is_some() {}
             let Some((_, value)) = others.next_if(|entry| entry.0 == *var) else { return false };
-            if own == value {
+            if present == value {
                 return true;
             }
-            *own = R::round(combine(own, value));
-            *own != V::ANY
+            *present = R::round(combine(present, value));
+            *present != V::ANY
         });
     }
 }
@@ -215,9 +215,10 @@ impl<V: Value, R: Rounding<V>> Lattice for NonRelational<V, R> {
         if self.is_bottom || other.is_bottom {
             return self.is_bottom;
         }
-        let mut own = self.entries.iter();
+        let mut entries = self.entries.iter();
         other.entries.iter().all(|(var, value)| {
-            own.find(|entry| entry.0 >= *var)
+            entries
+                .find(|entry| entry.0 >= *var)
                 .is_some_and(|entry| entry.0 == *var && entry.1.is_included_in(value))
         })
     }
@@ -227,7 +228,10 @@ impl<V: Value, R: Rounding<V>> Lattice for NonRelational<V, R> {
     }
 
     fn widen_with(&mut self, next: &Self, thresholds: &Thresholds) {
-        self.merge(next, |own, next| if R::IS_PROPER { own.join(next) } else { own.widen(next, thresholds) });
+        self.merge(
+            next,
+            |value, next| if R::IS_PROPER { value.join(next) } else { value.widen(next, thresholds) },
+        );
     }
 }
 

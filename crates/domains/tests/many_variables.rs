@@ -38,7 +38,7 @@ fn assert_tight(octagon: &Octagon, points: &Set, vars: &[Var]) {
 fn octagons_stay_tightly_closed() {
     let vars = vars(6);
     for mut random in seeds::seeds(0..300).map(Rng::with_seed) {
-        let [(mut left, own), (right, other)] = [(); 2].map(|()| {
+        let [(mut left, stores), (right, other)] = [(); 2].map(|()| {
             let constraint = |_| {
                 let terms = random.usize(1..=4).min(2);
                 let expr = random_expr(&mut random, &vars, terms, 1);
@@ -53,7 +53,7 @@ fn octagons_stay_tightly_closed() {
         });
         left.join_with(&right);
         left.forget(&vars[5..]);
-        assert_tight(&left, &own.union(&other).project(|var| var == vars[5]), &vars);
+        assert_tight(&left, &stores.union(&other).project(|var| var == vars[5]), &vars);
     }
 }
 

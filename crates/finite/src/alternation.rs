@@ -38,13 +38,13 @@ fn looking_forward(formula: &Formula) -> Formula {
 /// alternate: of those with a least one outermost, and of those with a greatest one.
 fn chains(closure: &Closure, members: &[Id]) -> [usize; 2] {
     budget::spend(members.len());
-    let inner = |own: usize| {
-        closure.parts(members[own]).into_iter().filter_map(|part| members.binary_search(&part).ok())
+    let inner = |member: usize| {
+        closure.parts(members[member]).into_iter().filter_map(|part| members.binary_search(&part).ok())
     };
     let mut longest = [0, 0];
     for component in components_of(members.len(), inner) {
         if component.len() > 1 || inner(component[0]).contains(&component[0]) {
-            let ids = component.into_iter().map(|own| members[own]).sorted().collect_vec();
+            let ids = component.into_iter().map(|member| members[member]).sorted().collect_vec();
             let top = ids.iter().map(|&id| closure.priority(id)).min().unwrap_or(Priority::NEUTRAL);
             let mut below =
                 chains(closure, &ids.into_iter().filter(|&id| closure.priority(id) != top).collect_vec());

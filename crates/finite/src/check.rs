@@ -70,7 +70,7 @@ impl<'a> Task<'a> {
         let assumption = Formula::And(question.assumptions.clone());
         let assumed = evaluate(model, &assumption);
         let initial: Vec<State> =
-            model.initial().iter().copied().filter(|&own| assumed.may[own as usize]).collect();
+            model.initial().iter().copied().filter(|&state| assumed.may[state as usize]).collect();
         if initial.iter().any(|&state| assumed.at(state) == Truth::Unknown) {
             formula = match question.initial {
                 Initial::All => Formula::Implies([assumption, formula].into()),
@@ -136,7 +136,7 @@ impl<'a> Task<'a> {
             answer.warnings.push(Vacuity::NoInitialState);
         }
         if !self.fairness.is_empty()
-            && checker.initial_values(has_path).iter().any(|own| own.1 == Truth::False)
+            && checker.initial_values(has_path).iter().any(|entry| entry.1 == Truth::False)
         {
             answer.warnings.push(Vacuity::NoFairPath);
         }

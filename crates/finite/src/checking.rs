@@ -51,10 +51,10 @@ impl CheckingAbstraction {
     /// `α`.
     pub fn abstraction(&self, property: &BTreeSet<Trace>) -> FixedBitSet {
         set_where(self.state_count, |state| {
-            let mut own = self.traces.iter().filter(|trace| trace.present() == Some(state));
+            let mut traces = self.traces.iter().filter(|trace| trace.present() == Some(state));
             match self.quantifier {
-                Quantifier::All => own.all(|trace| property.contains(trace)),
-                Quantifier::Some => own.any(|trace| property.contains(trace)),
+                Quantifier::All => traces.all(|trace| property.contains(trace)),
+                Quantifier::Some => traces.any(|trace| property.contains(trace)),
             }
         })
     }

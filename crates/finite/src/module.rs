@@ -92,12 +92,16 @@ fn strategy(model: &Model, question: &Question, unfolding: Unfolding) -> Environ
     };
     let forgetful = |offers: &mut dyn Iterator<Item = &Menu>| {
         environment(
-            offers.unique_by(|own| own.state).map(|own| Menu { mode: 0, ..own.clone() }).collect(),
+            offers.unique_by(|menu| menu.state).map(|menu| Menu { mode: 0, ..menu.clone() }).collect(),
             Vec::new(),
         )
     };
-    let needs_no_memory =
-        offers.iter().map(|own| (own.state, &own.successors)).unique().map(|own| own.0).all_unique();
+    let needs_no_memory = offers
+        .iter()
+        .map(|menu| (menu.state, &menu.successors))
+        .unique()
+        .map(|offered| offered.0)
+        .all_unique();
     [forgetful(&mut offers.iter().rev()), forgetful(&mut offers.iter())]
         .into_iter()
         .find(|simpler| needs_no_memory || refutes(model, question, simpler))

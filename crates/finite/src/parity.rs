@@ -151,7 +151,8 @@ impl Solver<'_> {
         for members in components_of(positions.len(), |position| positions[position].targets().to_vec()) {
             let nodes = members.iter().flat_map(|&position| arena.nodes_at(position));
             let nodes = nodes.filter(|&node| game.has(node)).collect_vec();
-            let favoured = members.iter().filter_map(|&own| positions[own].priority).map(Player::favoured_by);
+            let favoured =
+                members.iter().filter_map(|&member| positions[member].priority).map(Player::favoured_by);
             if let Ok(winner) = favoured.clone().all_equal_value() {
                 self.claim_staying_inside(&mut game, &nodes, winner);
                 self.attract(&mut game, |_| ());

@@ -84,7 +84,7 @@ impl TreeGame<'_> {
     /// The model that the prover builds on the blank one, with a proposition for each of `atoms`.
     pub(crate) fn sample(&mut self, atoms: &[Atom], names: &[String], unasked: Truth) -> Option<Model> {
         let unfolding = self.unfolding(&[0], usize::MAX)?;
-        let index_of = |atom: &Atom| atoms.iter().position(|own| own == atom);
+        let index_of = |atom: &Atom| atoms.iter().position(|known| known == atom);
         Some(self.as_model(
             unfolding,
             names,

@@ -112,7 +112,10 @@ impl Sketch {
     /// The concretisation that has every may edge, and gives the unknown labels this value.
     fn completed(mut self, unasked: Truth) -> Sketch {
         for (rows, value) in [(&mut self.labels, unasked), (&mut self.edges, Truth::True)] {
-            rows.iter_mut().flatten().filter(|own| **own == Truth::Unknown).for_each(|own| *own = value);
+            rows.iter_mut()
+                .flatten()
+                .filter(|truth| **truth == Truth::Unknown)
+                .for_each(|truth| *truth = value);
         }
         self
     }

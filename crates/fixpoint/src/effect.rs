@@ -196,11 +196,11 @@ impl Translation {
     fn truth_value(&mut self, condition: &Expr) -> Var {
         let result = self.temporary();
         self.nested_conditions += 1;
-        self.choose([false, true], |own, truth| {
-            if own.nested_conditions <= MOST_NESTED_CONDITIONS {
-                own.condition(condition, truth);
+        self.choose([false, true], |translation, truth| {
+            if translation.nested_conditions <= MOST_NESTED_CONDITIONS {
+                translation.condition(condition, truth);
             }
-            own.assume(Constraint::zero(Linear::from(result).plus(-i64::from(truth))));
+            translation.assume(Constraint::zero(Linear::from(result).plus(-i64::from(truth))));
         });
         self.nested_conditions -= 1;
         result
@@ -216,7 +216,7 @@ impl Translation {
                 operands.iter().for_each(|operand| self.condition(operand, truth));
             }
             Expr::And(operands) | Expr::Or(operands) => {
-                self.choose(operands, |own, operand| own.condition(operand, truth))
+                self.choose(operands, |translation, operand| translation.condition(operand, truth))
             }
             Expr::Compare(relation, operands) => {
                 self.compare(as_wanted(*relation), &operands[0], &operands[1])

@@ -135,7 +135,7 @@ mod tests {
                 (0..random.usize(..20)).map(|_| (random.usize(..nodes), random.usize(..nodes))).collect();
             let order = WeakTopologicalOrder::new(nodes, &edges, 0..nodes);
             assert_eq!(order.entries.len(), nodes);
-            let position = |node| order.nodes().position(|own| own == node).unwrap();
+            let position = |node| order.nodes().position(|other| other == node).unwrap();
             for &(from, to) in &edges {
                 assert!(
                     position(from) < position(to) + order.entries[position(to)].1,

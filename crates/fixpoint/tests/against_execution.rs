@@ -114,11 +114,11 @@ fn no_step_is_lost_in_either_direction() {
                 assert!(effect.post(&before).contains(target), "{block:?} from {before:?}");
                 assert!(effect.pre(&after).contains(source), "{block:?} into {after:?}");
                 assert!(
-                    transitions.iter().any(|own| post(&before, own).contains(target)),
+                    transitions.iter().any(|transition| post(&before, transition).contains(target)),
                     "{block:?} from {before:?}"
                 );
                 assert!(
-                    transitions.iter().any(|own| pre(&after, own).contains(source)),
+                    transitions.iter().any(|transition| pre(&after, transition).contains(source)),
                     "{block:?} into {after:?}"
                 );
             }

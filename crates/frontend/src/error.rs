@@ -152,15 +152,15 @@ impl Mistake {
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<(&'a str, usize)> {
     let compared = |name: &str| name.chars().take(COMPARED_CHARACTERS).collect::<String>().to_lowercase();
     let name = compared(name);
-    let with_distance = |own: &'a str| {
+    let with_distance = |candidate: &'a str| {
         budget::spend(name.len());
-        (own, strsim::osa_distance(&compared(own), &name))
+        (candidate, strsim::osa_distance(&compared(candidate), &name))
     };
-    known.into_iter().map(with_distance).min_by_key(|own| own.1)
+    known.into_iter().map(with_distance).min_by_key(|entry| entry.1)
 }
 
 fn shortened(text: &str) -> String {
-    let mut offsets = text.char_indices().map(|own| own.0);
+    let mut offsets = text.char_indices().map(|entry| entry.0);
     match (offsets.nth(SHOWN_AT_EACH_END), offsets.nth_back(SHOWN_AT_EACH_END)) {
         (Some(end), Some(start)) => format!("{}…{}", &text[..end], &text[start..]),
         _ => text.to_owned(),

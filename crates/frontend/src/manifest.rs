@@ -79,11 +79,14 @@ impl Manifest {
 fn read(text: &str) -> Result<Manifest, Mistake> {
     let written: Written =
         toml::from_str(text).map_err(|error| Mistake::new(error.span().unwrap_or(0..0), error.message()))?;
-    let timeout = written.timeout.map_or(Ok(DEFAULT_TIMEOUT), |own| {
-        let duration = Duration::try_from_secs_f64(*own.get_ref()).ok().filter(|own| !own.is_zero());
-        duration.ok_or_else(|| Mistake::new(own.span(), "expected a positive number of seconds"))
+    let timeout = written.timeout.map_or(Ok(DEFAULT_TIMEOUT), |seconds| {
+        let duration =
+            Duration::try_from_secs_f64(*seconds.get_ref()).ok().filter(|duration| !duration.is_zero());
+        duration.ok_or_else(|| Mistake::new(seconds.span(), "expected a positive number of seconds"))
     })?;
-    if let Some(second) = written.configuration.iter().duplicates_by(|own| &own.get_ref().name).next() {
+    if let Some(second) =
+        written.configuration.iter().duplicates_by(|configuration| &configuration.get_ref().name).next()
+    {
         return Err(Mistake::new(
             second.span(),
             format!("two configurations are named `{}`", second.get_ref().name),
@@ -107,13 +110,13 @@ fn entry(question: Spanned<WrittenQuestion>) -> Result<Entry, Mistake> {
     if !COMMANDS.contains(&command.get_ref().as_str()) {
         return Err(Mistake::new(command.span(), format!("expected one of {}", COMMANDS.join(", "))));
     }
-    let holds = expect.map(|own| match own.get_ref().as_str() {
+    let holds = expect.map(|written| match written.get_ref().as_str() {
         _ if command.get_ref() == "invariants" => {
-            Err(Mistake::new(own.span(), "`invariants` gives no verdict"))
+            Err(Mistake::new(written.span(), "`invariants` gives no verdict"))
         }
         "holds" => Ok(true),
         "fails" => Ok(false),
-        _ => Err(Mistake::new(own.span(), "expected `holds` or `fails`")),
+        _ => Err(Mistake::new(written.span(), "expected `holds` or `fails`")),
     });
     Ok(Entry {
         span,

@@ -142,7 +142,7 @@ impl Model {
     }
 
     pub fn proposition(&self, name: &str) -> Option<usize> {
-        self.propositions.iter().position(|own| own == name)
+        self.propositions.iter().position(|proposition| proposition == name)
     }
 
     pub fn label(&self, proposition: usize) -> &Valuation {

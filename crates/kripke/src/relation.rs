@@ -90,7 +90,8 @@ impl Relation {
     /// What `sources` lead to in any number of steps, none included.
     pub fn reachable(&self, sources: impl IntoIterator<Item = u32>) -> FixedBitSet {
         let mut found = FixedBitSet::with_capacity(self.size());
-        let mut pending: Vec<u32> = sources.into_iter().filter(|&own| !found.put(own as usize)).collect();
+        let mut pending: Vec<u32> =
+            sources.into_iter().filter(|&source| !found.put(source as usize)).collect();
         while let Some(source) = pending.pop() {
             pending.extend(self.of(source).iter().filter(|&&target| !found.put(target as usize)));
         }

@@ -17,15 +17,15 @@ impl Display for Model {
                 writeln!(f, "{keyword} {}", states.iter().map(|&state| name(state)).format(", "))?;
             }
         }
-        let propositions = self.propositions().iter().map(|own| spelling(own)).collect_vec();
+        let propositions = self.propositions().iter().map(|proposition| spelling(proposition)).collect_vec();
         for state in self.states() {
-            let literals = propositions.iter().enumerate().format_with(",", |(index, own), write| {
+            let literals = propositions.iter().enumerate().format_with(",", |(index, proposition), write| {
                 let sign = match self.label(index).at(state) {
                     Truth::True => "",
                     Truth::Unknown => "?",
                     Truth::False => "!",
                 };
-                write(&format_args!(" {sign}{own}"))
+                write(&format_args!(" {sign}{proposition}"))
             });
             writeln!(f, "state {} {{{literals} }}", name(state))?;
         }

@@ -139,10 +139,10 @@ fn weakest(mut clauses: Vec<Clause>) -> Vec<Clause> {
     let mut kept: Vec<Clause> = Vec::new();
     for clause in clauses {
         budget::spend(1 + kept.len() / 8);
-        if !kept.iter().any(|own| {
-            own.now.is_subset(&clause.now)
-                && own.next.is_subset(&clause.next)
-                && own.postponed.is_subset(&clause.postponed)
+        if !kept.iter().any(|earlier| {
+            earlier.now.is_subset(&clause.now)
+                && earlier.next.is_subset(&clause.next)
+                && earlier.postponed.is_subset(&clause.postponed)
         }) {
             kept.push(clause);
         }

@@ -93,7 +93,7 @@ impl Formula {
         let mut found: HashMap<&Atom, Signs> = HashMap::new();
         self.visit_signed(Signs::POSITIVE, &mut |part, signs| {
             if let Formula::Atom(atom) = part {
-                found.entry(atom).and_modify(|own| *own = own.with(signs)).or_insert(signs);
+                found.entry(atom).and_modify(|known| *known = known.with(signs)).or_insert(signs);
             }
         });
         found

@@ -92,7 +92,9 @@ fn fail_together(parts: &[Signed]) -> bool {
     };
     let uses = parts.iter().flat_map(|part| part.signs()).into_group_map();
     let agrees = |signs: &Vec<crate::fragment::Signs>| {
-        signs.len() == 1 || signs.iter().all(|own| !own.positive) || signs.iter().all(|own| !own.negative)
+        signs.len() == 1
+            || signs.iter().all(|signs| !signs.positive)
+            || signs.iter().all(|signs| !signs.negative)
     };
     uses.values().all(agrees) && parts.iter().all(|part| is_universal(part) && part.is_pessimistic())
 }

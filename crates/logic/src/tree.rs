@@ -147,8 +147,8 @@ impl TreeAutomaton {
         }
         let Some(choice) = self.choice(obligations, &selected) else { return };
         budget::spend(found.len() / 4);
-        if !found.iter().any(|own| own.asks_no_more_than(&choice)) {
-            found.retain(|own| !choice.asks_no_more_than(own));
+        if !found.iter().any(|earlier| earlier.asks_no_more_than(&choice)) {
+            found.retain(|earlier| !choice.asks_no_more_than(earlier));
             found.push(choice);
         }
     }

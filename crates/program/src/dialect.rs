@@ -58,7 +58,7 @@ impl Conventions {
     }
 
     pub fn named(name: &str) -> Option<Conventions> {
-        Conventions::NAMED.into_iter().find(|own| own.name() == name)
+        Conventions::NAMED.into_iter().find(|conventions| conventions.name() == name)
     }
 
     pub fn has_machine_integers(self) -> bool {
@@ -82,7 +82,7 @@ impl DataModel {
     }
 
     pub fn named(name: &str) -> Option<DataModel> {
-        DataModel::ALL.into_iter().find(|own| own.name().eq_ignore_ascii_case(name))
+        DataModel::ALL.into_iter().find(|model| model.name().eq_ignore_ascii_case(name))
     }
 }
 

@@ -124,7 +124,7 @@ impl Program {
     }
 
     pub fn variable(&self, name: &str) -> Option<Var> {
-        self.variables.iter().position(|own| own == name).map(Var::new)
+        self.variables.iter().position(|variable| variable == name).map(Var::new)
     }
 
     /// Whether the source has no such variable. It holds a value within one rule or statement,
@@ -255,8 +255,10 @@ impl Program {
 
     /// Whether `location` is one of the [`Program::place`] of that name.
     pub fn is_at(&self, location: Location, name: &str) -> bool {
-        self.marked(name)
-            .map_or_else(|| self.graph[location] == name, |own| own.binary_search(&location).is_ok())
+        self.marked(name).map_or_else(
+            || self.graph[location] == name,
+            |locations| locations.binary_search(&location).is_ok(),
+        )
     }
 
     pub fn place_names(&self) -> impl Iterator<Item = &str> {

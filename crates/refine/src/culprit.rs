@@ -93,7 +93,7 @@ impl Refiner<'_> {
                 let choice = &position.rules.choices[*choice];
                 let with_value = |value| {
                     let positions = &product.positions;
-                    targets.iter().map(|own| own.0).filter(move |&to| positions[to].value == value)
+                    targets.iter().map(|target| target.0).filter(move |&to| positions[to].value == value)
                 };
                 if choice.onward.is_some() && with_value(!wanted).count() == targets.len() {
                     continue;

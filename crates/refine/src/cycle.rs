@@ -69,19 +69,24 @@ impl Refiner<'_> {
         product: &Product,
         members: &[&Position],
     ) -> (Game, Numbering<(usize, Aim)>) {
-        let inside: FxHashSet<(CellId, Aim)> = members.iter().map(|own| (own.cell, own.aim)).collect();
-        let targets = members.iter().flat_map(|own| &own.arcs).flat_map(|arc| &arc.targets);
-        let around: FxHashSet<(CellId, Aim)> =
-            targets.map(|own| &product.positions[own.0]).map(|own| (own.cell, own.aim)).collect();
+        let inside: FxHashSet<(CellId, Aim)> =
+            members.iter().map(|position| (position.cell, position.aim)).collect();
+        let targets = members.iter().flat_map(|position| &position.arcs).flat_map(|arc| &arc.targets);
+        let around: FxHashSet<(CellId, Aim)> = targets
+            .map(|target| &product.positions[target.0])
+            .map(|position| (position.cell, position.aim))
+            .collect();
         let mut nodes = Numbering::default();
-        members.iter().for_each(|own| _ = nodes.number((self.partition[own.cell].place, own.aim)));
+        members
+            .iter()
+            .for_each(|position| _ = nodes.number((self.partition[position.cell].place, position.aim)));
         let mut game = Game { positions: Vec::new(), care: Region::new(), invariant: Region::new() };
         while let Some(&(place, aim)) = nodes.values.get(game.positions.len()) {
             let (rules, cells) = (self.rulebook.rules(formula, place, aim), self.partition.at(place));
-            let (own, others): (Vec<CellId>, Vec<CellId>) =
+            let (cells, others): (Vec<CellId>, Vec<CellId>) =
                 cells.into_iter().partition(|&cell| inside.contains(&(cell, aim)));
-            let own =
-                own.into_iter().map(|cell| &product.positions[product.index[&(cell, aim)]]).collect_vec();
+            let positions =
+                cells.into_iter().map(|cell| &product.positions[product.index[&(cell, aim)]]).collect_vec();
             // Whether the owner wins at once. No move leads to a cell that is not around the cycle.
             let wins = |&cell: &CellId| match self.partition.value(cell, aim) {
                 Truth::Unknown if !around.contains(&(cell, aim)) => Truth::False,
@@ -89,7 +94,7 @@ impl Refiner<'_> {
                 value => !value,
             };
             let mut exits = others.iter().map(|cell| (*cell, wins(cell))).collect_vec();
-            for position in &own {
+            for position in &positions {
                 let arcs = position.arcs.iter().filter(|arc| rules.choices[arc.choice].onward.is_none());
                 exits.extend(arcs.map(|arc| (position.cell, arc.guard)));
             }
@@ -97,13 +102,17 @@ impl Refiner<'_> {
                 self.partition.union(place, exits.iter().filter(|exit| exit.1 >= least).map(|exit| exit.0))
             });
             let invariant = &self.frame.layer.invariant[place];
-            game.care.push(self.partition.union(place, own.iter().map(|own| own.cell)).intersect(invariant));
+            game.care.push(
+                self.partition
+                    .union(place, positions.iter().map(|position| position.cell))
+                    .intersect(invariant),
+            );
             game.invariant.push(invariant.clone());
             game.positions.push(absint_solve::Position {
                 owner: rules.owner,
                 priority: rules.priority.map(|priority| priority.0),
                 exit: Bounds { must: Must::proving(must), may: May::covering(may) },
-                moves: self.moves(game.positions.len(), place, &own, &mut nodes),
+                moves: self.moves(game.positions.len(), place, &positions, &mut nodes),
             });
         }
         (game, nodes)
@@ -164,14 +173,16 @@ impl Refiner<'_> {
             solution.bounds
         };
         let lower = solve(
-            moves().filter(|own| own.1).map(|own| own.0.clone()).collect(),
+            moves().filter(|entry| entry.1).map(|entry| entry.0.clone()).collect(),
             exits().map(|exit| exit.must.proved().clone()).collect(),
         );
-        if moves().all(|own| own.1 && own.0.transition.is_exact()) && exits().all(Bounds::is_plainly_exact) {
+        if moves().all(|entry| entry.1 && entry.0.transition.is_exact())
+            && exits().all(Bounds::is_plainly_exact)
+        {
             return lower;
         }
         let upper = solve(
-            moves().map(|(own, _)| Move { transition: own.transition.relaxed(), ..own.clone() }).collect(),
+            moves().map(|(step, _)| Move { transition: step.transition.relaxed(), ..step.clone() }).collect(),
             exits().map(|exit| exit.may.possible().clone()).collect(),
         );
         lower
@@ -199,7 +210,7 @@ impl Reasons {
         });
         for reduction in evidence.reductions.iter().chain(of_strategies) {
             if let Reduction::Rank { functions, modulus: None, .. } = reduction {
-                self.rankings.extend(functions.values().filter(|own| own.as_constant().is_none()).cloned());
+                self.rankings.extend(functions.values().filter(|expr| expr.as_constant().is_none()).cloned());
             }
         }
     }

@@ -52,13 +52,15 @@ fn build(program: &Program, observed: &Observed) -> Option<Abstraction> {
     let system = absint_temporal::Model::new(program, &question, &closure, Id::TRUE, true, None);
 
     let mut names = Numbering::default();
-    let named =
-        observed.predicates.iter().map(|own| names.number(own.text(program.variables()).replace('"', "")));
+    let named = observed
+        .predicates
+        .iter()
+        .map(|formula| names.number(formula.text(program.variables()).replace('"', "")));
     let predicates = predicates.into_iter().zip(named).collect_vec();
     let mut of_variable = |&var: &Var| -> Cases {
         let ranges = ranges(var, &system).into_iter();
         let text = |range: &[Constraint]| {
-            range.iter().map(|own| Infix(program.variables()).constraint(own)).join(" && ")
+            range.iter().map(|constraint| Infix(program.variables()).constraint(constraint)).join(" && ")
         };
         ranges
             .map(|range| (Set::satisfying(range.clone()), names.number(text(&range)), Truth::True))
@@ -157,11 +159,11 @@ fn with_paths(program: &Program, states: &[(Location, Set)], steps: &[Vec<(Bound
         for (index, targets) in steps.iter().enumerate().rev() {
             let sure = targets
                 .iter()
-                .filter(|own| values[own.1] == Truth::True)
-                .flat_map(|own| own.0.must.proved().clone());
+                .filter(|target| values[target.1] == Truth::True)
+                .flat_map(|target| target.0.must.proved().clone());
             let value = match states[index].1.is_subset_of(&sure.collect()) {
                 true => Truth::True,
-                false if targets.iter().any(|own| values[own.1] != Truth::False) => Truth::Unknown,
+                false if targets.iter().any(|target| values[target.1] != Truth::False) => Truth::Unknown,
                 false => Truth::False,
             };
             has_changed |= std::mem::replace(&mut values[index], value) != value;
@@ -193,10 +195,12 @@ fn met_by(stores: &Set, observed: &[Cases]) -> Option<Vec<Vec<usize>>> {
 fn ranges(var: Var, system: &absint_temporal::Model) -> Vec<Vec<Constraint>> {
     let guards = system.edges.iter().map(|edge| edge.transition.guard());
     let cubes = guards.chain(system.initial.at.iter().flat_map(|entry| entry.1.may.possible().cubes()));
-    let compared =
-        cubes.flat_map(|cube| cube.constraints()).filter(|own| own.window().is_none()).filter_map(|own| {
-            let [(only, factor)] = own.expr().terms() else { return None };
-            (*only == var).then(|| (-own.expr().constant()).div_trunc(factor))
+    let compared = cubes
+        .flat_map(|cube| cube.constraints())
+        .filter(|constraint| constraint.window().is_none())
+        .filter_map(|constraint| {
+            let [(only, factor)] = constraint.expr().terms() else { return None };
+            (*only == var).then(|| (-constraint.expr().constant()).div_trunc(factor))
         });
     let assigned =
         system.edges.iter().filter_map(|edge| edge.transition.assigned(var)?.as_constant().cloned());

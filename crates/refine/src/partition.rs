@@ -122,7 +122,9 @@ impl<'a> Partition<'a> {
             }
             for other in self.leaves(other) {
                 let before = self.before(self[cell].place, direction, other);
-                links.extend(modality_of(truth(&self[cell].stores, &before)).map(|own| (other, own)));
+                links.extend(
+                    modality_of(truth(&self[cell].stores, &before)).map(|modality| (other, modality)),
+                );
             }
         }
         budget::spend(1 + links.len() / 4);
@@ -134,7 +136,8 @@ impl<'a> Partition<'a> {
     /// The stores of `place` that have a step into `target`.
     pub fn before(&mut self, place: usize, direction: Direction, target: CellId) -> Rc<Bounds> {
         let (frame, Cell { place: to, condition, .. }) = (self.frame, &self.cells[target.0]);
-        let compute = || before(edges(frame, place, direction).iter().filter(|own| own.to == *to), condition);
+        let compute =
+            || before(edges(frame, place, direction).iter().filter(|edge| edge.to == *to), condition);
         self.preimages.entry((place, direction, target)).or_insert_with(|| compute().into()).clone()
     }
 

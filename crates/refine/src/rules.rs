@@ -113,7 +113,7 @@ impl<'a> Rulebook<'a> {
         Rules {
             owner,
             priority,
-            choices: operands.into_iter().map(|own| choice(Vec::new(), Some((step, aim(own))))).collect(),
+            choices: operands.into_iter().map(|id| choice(Vec::new(), Some((step, aim(id))))).collect(),
         }
     }
 }

@@ -104,8 +104,9 @@ fn grow(samples: &[&(Point, bool)], tests: &[Constraint]) -> Set {
         return Set::truth(samples.iter().any(|sample| sample.1));
     }
     budget::spend(samples.len() * tests.len());
-    let divide =
-        |test: &Constraint| -> (Vec<_>, Vec<_>) { samples.iter().partition(|own| test.holds_at(&own.0)) };
+    let divide = |test: &Constraint| -> (Vec<_>, Vec<_>) {
+        samples.iter().partition(|sample| test.holds_at(&sample.0))
+    };
     let candidates = tests
         .iter()
         .map(|test| (test, divide(test)))

@@ -40,8 +40,12 @@ impl Refiner<'_> {
             .collect();
         for &cell in &self.scope {
             for (index, atom) in atoms.values.iter().enumerate() {
-                let own = &self.partition[cell];
-                builder.label(states[&cell], index, truth(&own.stores, &frame.atom(atom, own.place)));
+                let abstract_state = &self.partition[cell];
+                builder.label(
+                    states[&cell],
+                    index,
+                    truth(&abstract_state.stores, &frame.atom(atom, abstract_state.place)),
+                );
             }
             for (to, modality) in self.partition.links(cell, Direction::Forward) {
                 builder.add_edge(states[&cell], states[&to], modality);

@@ -36,9 +36,10 @@ pub fn model_drawing(model: &Model) -> Drawing {
 /// The model, with what each state stands for: its location and its stores.
 pub fn abstraction_json(program: &Program, model: &Model, states: &[(Location, Set)]) -> serde_json::Value {
     let state = |(state, (location, stores)): (State, &(Location, Set))| {
-        let value = |index: usize| Some(model.label(index).at(state)).filter(|&own| own != Truth::Unknown);
+        let value =
+            |index: usize| Some(model.label(index).at(state)).filter(|&truth| truth != Truth::Unknown);
         let labels: serde_json::Map<_, _> = (model.propositions().iter().enumerate())
-            .map(|(index, name)| (name.clone(), value(index).map(|own| own == Truth::True).into()))
+            .map(|(index, name)| (name.clone(), value(index).map(|truth| truth == Truth::True).into()))
             .collect();
         let targets =
             |modality| model.edges(modality).of(state).iter().map(|&to| model.state_name(to)).collect_vec();

@@ -37,7 +37,7 @@ fn follows_from_types(constraint: &Constraint, map: &SourceMap) -> bool {
     let least = constraint.expr().terms().iter().try_fold(
         constraint.expr().constant().clone(),
         |sum, (var, factor)| {
-            let (low, high) = map.wide_ranges.get(var).filter(|own| own.0.is_negative())?;
+            let (low, high) = map.wide_ranges.get(var).filter(|range| range.0.is_negative())?;
             Some(sum + factor * if factor.is_positive() { low } else { high })
         },
     );
@@ -64,9 +64,9 @@ fn comment(program: &Program, map: &SourceMap, invariants: &Invariants, copies: 
             };
             let mut shown = match exact.as_ref().map(Set::cubes) {
                 Some([cube]) => cube.minimized().constraints().to_vec(),
-                _ => constraints.iter().filter(|own| is_shown(own)).cloned().collect(),
+                _ => constraints.iter().filter(|constraint| is_shown(constraint)).cloned().collect(),
             };
-            shown.retain(|own| !follows_from_types(own, map));
+            shown.retain(|constraint| !follows_from_types(constraint, map));
             cases.push(shown);
         }
     }

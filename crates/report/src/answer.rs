@@ -94,7 +94,7 @@ impl AnswerView<'_> {
             object["taken_to_return"] = map.outside.taken_to_return.clone().into();
             object["not_known"] = self.unknown_values().into();
         }
-        object["warnings"] = answer.warnings.iter().map(|own| warning(own, self.program)).collect();
+        object["warnings"] = answer.warnings.iter().map(|raised| warning(raised, self.program)).collect();
         object
     }
 
@@ -146,11 +146,11 @@ impl AnswerView<'_> {
             pending.extend(formula.operands());
         }
         let live = live_variables(program, &observed);
-        let mattering = approximate
-            .iter()
-            .filter(|(edge, own)| !own.is_exact_for(|var| live[edge.to.index()].contains(var)));
-        let causes = mattering.flat_map(|(edge, own)| {
-            own.causes.iter().map(|cause| format!("{cause}, on line {}", edge.block.line))
+        let mattering = approximate.iter().filter(|(edge, approximation)| {
+            !approximation.is_exact_for(|var| live[edge.to.index()].contains(var))
+        });
+        let causes = mattering.flat_map(|(edge, approximation)| {
+            approximation.causes.iter().map(|cause| format!("{cause}, on line {}", edge.block.line))
         });
         causes.unique().collect()
     }

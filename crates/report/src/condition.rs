@@ -41,8 +41,8 @@ fn order(literal: &Literal) -> impl Ord + use<> {
 
 /// The union of two conjunctions that differ only in being on either side of an equality.
 fn around_equality(a: &Conjunction, b: &Conjunction) -> Option<Conjunction> {
-    let only_in = |own: &Conjunction, other: &Conjunction| {
-        own.iter().filter(|literal| !other.contains(literal)).cloned().exactly_one().ok()
+    let only_in = |literals: &Conjunction, other: &Conjunction| {
+        literals.iter().filter(|literal| !other.contains(literal)).cloned().exactly_one().ok()
     };
     let (Literal::Holds(below), Literal::Holds(above)) = (only_in(a, b)?, only_in(b, a)?) else {
         return None;
@@ -74,7 +74,7 @@ fn alternatives(mut cubes: Vec<Conjunction>, infix: Infix) -> Vec<String> {
             .iter()
             .all(|cube| !cube.is_empty())
             .then(|| format!("({})", alternatives(group, infix).join(" || ")));
-        texts.push(shared.iter().map(|own| literal(own, infix)).chain(rest).join(" && "));
+        texts.push(shared.iter().map(|member| literal(member, infix)).chain(rest).join(" && "));
     }
     if texts.is_empty() { vec!["false".to_owned()] } else { texts }
 }

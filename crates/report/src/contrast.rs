@@ -32,7 +32,7 @@ impl ContrastView<'_> {
 
     pub fn json(&self) -> Value {
         let (mut object, program) = (self.coarse.json(), self.exact.program);
-        let entry = |(own, stores): (&Precondition, Set)| json!({"location": program.location_name(own.location), "stores": SmtLib(program.variables()).set(&stores)});
+        let entry = |(precondition, stores): (&Precondition, Set)| json!({"location": program.location_name(precondition.location), "stores": SmtLib(program.variables()).set(&stores)});
         object["differs"] = self.differences().map(entry).collect();
         object
     }
@@ -58,8 +58,11 @@ impl ContrastView<'_> {
     /// The initial states where one is proved to hold and the other to fail.
     fn differences(&self) -> impl Iterator<Item = (&Precondition, Set)> {
         let pairs = self.exact.answer.initial.iter().zip(&self.coarse.answer.initial);
-        let differences = pairs.map(|(own, other)| {
-            (own, own.holds.intersect(&other.fails).union(&own.fails.intersect(&other.holds)))
+        let differences = pairs.map(|(precondition, other)| {
+            (
+                precondition,
+                precondition.holds.intersect(&other.fails).union(&precondition.fails.intersect(&other.holds)),
+            )
         });
         differences.filter(|(_, stores)| !stores.is_empty())
     }

@@ -118,7 +118,10 @@ impl Drawing {
             let labels = group.iter().map(|arrow| arrow.label.as_str()).unique().collect_vec();
             let label = match labels[..] {
                 [only] => only.to_owned(),
-                _ => labels.iter().map(|own| if own.is_empty() { "skip" } else { own }).join("\n— or —\n"),
+                _ => labels
+                    .iter()
+                    .map(|label| if label.is_empty() { "skip" } else { label })
+                    .join("\n— or —\n"),
             };
             Arrow { label, ..*group[0] }
         })

@@ -148,7 +148,7 @@ impl Experiment {
     /// Two tables that need no package: the totals, and a row for each question.
     pub fn latex(&self) -> [String; 2] {
         let totals = self.summary().map(|row| row.iter().map(rounded).collect());
-        let names = self.configurations.iter().map(|own| own.name.as_str());
+        let names = self.configurations.iter().map(|configuration| configuration.name.as_str());
         let rows = self.questions.iter().map(|question| {
             let cell = |run: &Option<Run>| match run.as_ref().map(|run| (run, question.judge(run))) {
                 None => "not run".to_owned(),
@@ -187,7 +187,11 @@ impl Experiment {
     /// A row of [`SUMMARY`] for each configuration. The time is that of the solved questions.
     fn summary(&self) -> impl Iterator<Item = Vec<Value>> {
         self.configurations.iter().enumerate().map(|(index, configuration)| {
-            let runs = || self.questions.iter().filter_map(move |own| Some((own, own.runs[index].as_ref()?)));
+            let runs = || {
+                self.questions
+                    .iter()
+                    .filter_map(move |question| Some((question, question.runs[index].as_ref()?)))
+            };
             let solved = || runs().filter(|(question, _)| question.is_solved(index));
             let wrong = runs().filter(|(question, run)| question.judge(run) == Judgement::Wrong).count();
             let others = [Outcome::Unknown, Outcome::Timeout, Outcome::Memory, Outcome::Error]
@@ -248,7 +252,7 @@ impl fmt::Display for Experiment {
 }
 
 fn shell(arguments: &[String]) -> String {
-    arguments.iter().map(|own| shlex::try_quote(own).unwrap_or(own.into())).join(" ")
+    arguments.iter().map(|argument| shlex::try_quote(argument).unwrap_or(argument.into())).join(" ")
 }
 
 fn plain(value: &Value) -> String {

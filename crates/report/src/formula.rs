@@ -142,7 +142,8 @@ pub struct MinimisationView<'a> {
 impl Display for MinimisationView<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.minimisations.iter().try_for_each(|(outlook, result)| {
-            let text = result.as_ref().map_or_else(|reason| unknown(*reason), |own| own.text(self.names));
+            let text =
+                result.as_ref().map_or_else(|reason| unknown(*reason), |formula| formula.text(self.names));
             if self.minimisations.len() == 1 {
                 writeln!(f, "{text}")
             } else {
@@ -156,7 +157,7 @@ impl MinimisationView<'_> {
     pub fn json(&self) -> Value {
         let mut object = json!({"formula": self.formula.text(self.names)});
         for (outlook, result) in &self.minimisations {
-            object[outlook] = result.as_ref().ok().map(|own| own.text(self.names)).into();
+            object[outlook] = result.as_ref().ok().map(|formula| formula.text(self.names)).into();
             result.as_ref().err().iter().for_each(|&&reason| object["reason"] = reason_word(reason).into());
         }
         object

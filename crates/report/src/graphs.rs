@@ -13,7 +13,10 @@ use crate::explain::{names_with_prophecies, place_name};
 /// Node `i` is location `i`.
 pub fn control_flow(program: &Program) -> Drawing {
     let shown = &shown_names(program);
-    let node = |own| Node { label: program.location_name(own).to_owned(), is_bold: own == program.start() };
+    let node = |location| Node {
+        label: program.location_name(location).to_owned(),
+        is_bold: location == program.start(),
+    };
     let arrows = program.edges().map(|edge| Arrow {
         from: edge.from.index(),
         to: edge.to.index(),
@@ -60,13 +63,13 @@ pub fn with_truth_prophecies(
         let label = [name].into_iter().chain(predictions).chain(fulfilled).join("\n");
         Node { label, is_bold: state == 0 && layer.entries.contains(&place) }
     };
-    let arrows = product.moves.iter().map(|own| {
-        let clause = &product.edges[own.from][own.clause];
+    let arrows = product.moves.iter().map(|outlined| {
+        let clause = &product.edges[outlined.from][outlined.clause];
         let guard = (!clause.now.is_empty()).then(|| format!("if {}", words.all(&clause.now, " && ")));
         let commands =
-            own.block.into_iter().flat_map(|block| commands(program.edge(block).block, program, shown));
+            outlined.block.into_iter().flat_map(|block| commands(program.edge(block).block, program, shown));
         let label = guard.into_iter().chain(commands).join("\n");
-        Arrow { from: own.from, to: own.to, label, is_dashed: !clause.postponed.is_empty() }
+        Arrow { from: outlined.from, to: outlined.to, label, is_dashed: !clause.postponed.is_empty() }
     });
     Drawing { nodes: product.nodes.iter().zip(&product.edges).map(node).collect(), arrows: arrows.collect() }
 }
@@ -82,14 +85,14 @@ pub fn with_counter_prophecies(
     let names = &names_with_prophecies(program, layer, counters);
     let mut places = Numbering::<usize>::default();
     layer.entries.iter().for_each(|&entry| _ = places.number(entry));
-    let reachable = counters.moves.iter().filter(|own| !layer.invariant[own.from].is_empty());
-    let arrows = reachable.unique().map(|own| {
-        let guards = own.guards.iter().map(|guard| format!("[{}]", Infix(names).constraint(guard)));
-        let count = own.counts_down.map(|counter| format!("{0} := {0} - 1", names[counter.index()]));
+    let reachable = counters.moves.iter().filter(|guided| !layer.invariant[guided.from].is_empty());
+    let arrows = reachable.unique().map(|guided| {
+        let guards = guided.guards.iter().map(|guard| format!("[{}]", Infix(names).constraint(guard)));
+        let count = guided.counts_down.map(|counter| format!("{0} := {0} - 1", names[counter.index()]));
         let commands =
-            own.block.into_iter().flat_map(|block| commands(program.edge(block).block, program, shown));
+            guided.block.into_iter().flat_map(|block| commands(program.edge(block).block, program, shown));
         let label = guards.chain(count).chain(commands).join("\n");
-        Arrow { from: places.number(own.from), to: places.number(own.to), label, is_dashed: false }
+        Arrow { from: places.number(guided.from), to: places.number(guided.to), label, is_dashed: false }
     });
     let arrows = arrows.collect();
     let node = |place: &usize| Node {

@@ -67,7 +67,8 @@ impl<'a> Harness<'a> {
             live: live_variables(program, &VarSet::default()),
             caveats: BTreeSet::new(),
         };
-        let mut script = witness.set_up.as_ref().map(|own| writer.calls(own.0, &own.1)).unwrap_or_default();
+        let mut script =
+            witness.set_up.as_ref().map(|set_up| writer.calls(set_up.0, &set_up.1)).unwrap_or_default();
         let first_run = |reasons: &'a [Reason]| {
             reasons.iter().find_map(|reason| if let Reason::Run(run) = reason { Some(run) } else { None })
         };
@@ -163,7 +164,7 @@ impl Display for Harness<'_> {
         let dialect = self.program.source_map().map(|map| map.dialect.clone()).unwrap_or_default();
         let is_narrow = dialect.data_model == absint_program::DataModel::Ilp32;
         let options =
-            [(is_narrow, " -m32"), (dialect.wraps, " -fwrapv")].map(|own| if own.0 { own.1 } else { "" });
+            [(is_narrow, " -m32"), (dialect.wraps, " -fwrapv")].map(|flag| if flag.0 { flag.1 } else { "" });
         writeln!(
             f,
             "/* Compile with the program: gcc{} -fsanitize=undefined PROGRAM.c THIS.c",

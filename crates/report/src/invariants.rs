@@ -65,11 +65,13 @@ impl InvariantsView<'_> {
     pub fn json(&self) -> Value {
         let InvariantsView { program, invariants, .. } = *self;
         let smt = SmtLib(program.variables());
-        let names =
-            |locations: &[Location]| locations.iter().map(|&own| program.location_name(own)).collect_vec();
+        let names = |locations: &[Location]| {
+            locations.iter().map(|&location| program.location_name(location)).collect_vec()
+        };
         let term = |invariant: &Invariant| smt.disjunction(invariant.iter().map(Vec::as_slice));
-        let entry =
-            |own: Location| (program.location_name(own).to_owned(), term(&invariants.at[own.index()]).into());
+        let entry = |location: Location| {
+            (program.location_name(location).to_owned(), term(&invariants.at[location.index()]).into())
+        };
         let mut object = json!({
             "domain": self.domain,
             "direction": if self.backward.is_some() { "backward" } else { "forward" },
@@ -123,7 +125,7 @@ impl InvariantsView<'_> {
         let (infix, name) = (Infix(program.variables()), |location| program.location_name(location));
         let mut remarks = vec![Vec::new(); invariants.at.len()];
         invariants.loop_heads.iter().for_each(|head| remarks[head.index()].push("loop head"));
-        invariants.coarsened.iter().for_each(|own| remarks[own.index()].push("coarsened"));
+        invariants.coarsened.iter().for_each(|location| remarks[location.index()].push("coarsened"));
         let mut lines = vec![format!("START: {};", name(program.start()))];
         for location in program.edges().map(|edge| edge.from).chain(program.locations()).unique() {
             let remarks = &remarks[location.index()];

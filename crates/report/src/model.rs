@@ -106,7 +106,7 @@ impl ModelView<'_> {
         let names = |states: &[State]| -> Value { states.iter().map(|&state| name(state)).collect() };
         let regions = |values: &[(State, Truth)]| -> Value {
             let region = |&(state, value): &(State, Truth)| {
-                let [holds, fails] = [Truth::True, Truth::False].map(|own| (value == own).to_string());
+                let [holds, fails] = [Truth::True, Truth::False].map(|truth| (value == truth).to_string());
                 json!({"location": name(state), "holds": holds, "fails": fails})
             };
             values.iter().map(region).collect()
@@ -134,10 +134,10 @@ impl ModelView<'_> {
             concretisation.iter().for_each(|model| object[key] = model.to_string().into());
         }
         if let Some(Environment { menus, switches }) = &answer.environment {
-            let offers = menus
-                .iter()
-                .map(|own| json!({"mode": own.mode, "at": name(own.state), "offer": names(&own.successors)}));
-            let switches = switches.iter().map(|own| json!({"mode": own.mode, "from": name(own.from), "to": name(own.to), "new_mode": own.new_mode}));
+            let offers = menus.iter().map(
+                |menu| json!({"mode": menu.mode, "at": name(menu.state), "offer": names(&menu.successors)}),
+            );
+            let switches = switches.iter().map(|switch| json!({"mode": switch.mode, "from": name(switch.from), "to": name(switch.to), "new_mode": switch.new_mode}));
             object["environment"] =
                 json!({"offers": offers.collect_vec(), "switches": switches.collect_vec()});
         }
@@ -227,25 +227,25 @@ impl ModelView<'_> {
         let name = |state: State| self.model.state_name(state);
         let in_mode =
             |mode: usize| if switches.is_empty() { String::new() } else { format!("in mode {mode}, ") };
-        let offers = menus.iter().map(|own| {
-            let edges = if own.successors.len() == 1 { "edge" } else { "edges" };
+        let offers = menus.iter().map(|menu| {
+            let edges = if menu.successors.len() == 1 { "edge" } else { "edges" };
             (
-                own.mode,
+                menu.mode,
                 format!(
                     "at {}, offer only the {edges} to {}",
-                    name(own.state),
-                    self.list(&own.successors, ", ")
+                    name(menu.state),
+                    self.list(&menu.successors, ", ")
                 ),
             )
         });
-        let changes = switches.iter().map(|own| {
+        let changes = switches.iter().map(|switch| {
             (
-                own.mode,
+                switch.mode,
                 format!(
                     "on the step {} -> {}, change to mode {}",
-                    name(own.from),
-                    name(own.to),
-                    own.new_mode
+                    name(switch.from),
+                    name(switch.to),
+                    switch.new_mode
                 ),
             )
         });

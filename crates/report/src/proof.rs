@@ -22,7 +22,7 @@ impl Proof<'_> {
             .context
             .iter()
             .enumerate()
-            .map(|(node, own)| (node, of_place(node).intersect(own)));
+            .map(|(node, stores)| (node, of_place(node).intersect(stores)));
         let informative = invariants.filter(|(_, stores)| !stores.is_empty() && !stores.is_plainly_all());
         by_place(
             informative

@@ -87,7 +87,7 @@ impl Rounds<'_> {
             Finding::Cycle { rankings, is_recurrent, predicates } => {
                 let found = if *is_recurrent { ", with a recurrent set" } else { "" };
                 section(f, "simulation", [format!("a run goes this way into a cycle{found}")])?;
-                let rankings = rankings.iter().map(|own| Infix(names).linear(own)).join("; ");
+                let rankings = rankings.iter().map(|expr| Infix(names).linear(expr)).join("; ");
                 section(f, "ranking functions", (!rankings.is_empty()).then_some(rankings))?;
                 section(
                     f,

@@ -31,11 +31,11 @@ impl Display for RelationView<'_> {
         writeln!(f, "{}: {first} {verb} {second}", self.verdict())?;
         match &self.outcome {
             Ok(Comparison::Related(pairs)) => {
-                let line = |own: &[(State, State)]| {
+                let line = |pairs: &[(State, State)]| {
                     format!(
                         "{} ~ {}",
-                        self.name(0, own[0].0),
-                        own.iter().map(|pair| self.name(1, pair.1)).join(", ")
+                        self.name(0, pairs[0].0),
+                        pairs.iter().map(|pair| self.name(1, pair.1)).join(", ")
                     )
                 };
                 let lines = pairs.chunk_by(|a, b| a.0 == b.0).map(line).collect();
@@ -43,13 +43,18 @@ impl Display for RelationView<'_> {
             }
             Ok(Comparison::Apart(distinction)) => {
                 let side = usize::from(!distinction.unmatched_in_first);
-                let (own, other) = (self.models[side].0, self.models[1 - side].0);
+                let (unmatched, other) = (self.models[side].0, self.models[1 - side].0);
                 let state = self.name(side, distinction.unmatched);
                 match formula(distinction) {
                     Some(formula) => {
-                        writeln!(f, "  {formula}\n  holds in {other}, but not in the state {state} of {own}")
+                        writeln!(
+                            f,
+                            "  {formula}\n  holds in {other}, but not in the state {state} of {unmatched}"
+                        )
                     }
-                    None => writeln!(f, "  no initial state of {other} matches the state {state} of {own}"),
+                    None => {
+                        writeln!(f, "  no initial state of {other} matches the state {state} of {unmatched}")
+                    }
                 }
             }
             Err(reason) => writeln!(f, "  because {}", reason_text(*reason)),

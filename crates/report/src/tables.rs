@@ -41,7 +41,7 @@ pub(crate) fn tabular(header: Vec<&str>, rows: impl Iterator<Item = Vec<String>>
     format!(
         "\\begin{{tabular}}{{l{}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}\n",
         "r".repeat(header.len() - 1),
-        line(header.iter().map(|&own| own.to_owned()).collect()),
+        line(header.iter().map(|&title| title.to_owned()).collect()),
         rows.map(line).collect::<String>()
     )
 }

@@ -176,8 +176,11 @@ impl WitnessView<'_> {
             rows.insert(ROWS_AT_EACH_END, (format!("{} steps, as in --json", left_out.len()), left_out));
         }
         rows.into_iter().try_for_each(|(label, stretches)| {
-            let latest =
-                stretches.iter().rev().flat_map(|own| own.changes.clone()).unique_by(|change| change.0);
+            let latest = stretches
+                .iter()
+                .rev()
+                .flat_map(|stretch| stretch.changes.clone())
+                .unique_by(|change| change.0);
             self.row(f, depth, label, &latest.sorted().collect_vec())
         })
     }

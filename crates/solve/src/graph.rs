@@ -55,7 +55,7 @@ pub(crate) struct Component {
 pub(crate) fn components(links: &[Link]) -> Vec<Component> {
     let vertices: Vec<usize> =
         links.iter().flat_map(|link| [link.from, link.to]).sorted_unstable().dedup().collect();
-    let node = |vertex: usize| NodeIndex::new(vertices.partition_point(|&own| own < vertex));
+    let node = |vertex: usize| NodeIndex::new(vertices.partition_point(|&other| other < vertex));
     let graph: DiGraph<(), ()> =
         DiGraph::from_edges(links.iter().map(|link| (node(link.from), node(link.to))));
     let groups = petgraph::algo::kosaraju_scc(&graph);

@@ -29,8 +29,8 @@ pub(crate) fn judge(initial: &InitialStates, preconditions: &[Precondition], rea
     let by_one = reading == Initial::Some;
     let sides = |holds: bool| {
         let pairs = preconditions.iter().zip(&initial.at);
-        pairs.map(move |(own, (location, states))| {
-            (*location, states, if holds { &own.holds } else { &own.fails })
+        pairs.map(move |(precondition, (location, states))| {
+            (*location, states, if holds { &precondition.holds } else { &precondition.fails })
         })
     };
     let state_where = |holds: bool| {

@@ -138,8 +138,12 @@ impl<'a, 'b> Builder<'a, 'b> {
             } else {
                 let known = self.moves.len();
                 self.add_moves(node, place, clause);
-                let outline =
-                    |own: &Move| ProductMove { from: node, to: own.to, clause: index, block: own.block };
+                let outline = |added: &Move| ProductMove {
+                    from: node,
+                    to: added.to,
+                    clause: index,
+                    block: added.block,
+                };
                 self.outline.extend(self.moves[known..].iter().map(outline));
             }
         }

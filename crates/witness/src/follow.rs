@@ -123,9 +123,9 @@ impl<'a> Follower<'a, '_> {
         let mut stem = std::mem::take(&mut self.stem);
         let repeated = loop {
             let is_known = self.machine.state().values.iter().all(Option::is_some);
-            let again = earlier
-                .iter()
-                .position(|own| own.node == self.node && own.machine.state() == self.machine.state());
+            let again = earlier.iter().position(|follower| {
+                follower.node == self.node && follower.machine.state() == self.machine.state()
+            });
             if (is_known && again.is_some()) || earlier.len() == MOST_TOURS {
                 break again.filter(|_| is_known);
             }

@@ -29,7 +29,7 @@ pub(crate) fn input_values(program: &Program, id: BlockId, run: &Start) -> Vec<I
         store = after;
         let values = match &input.origin {
             InputOrigin::Call(_, destinations) => {
-                destinations.iter().map(|own| store[own.1.index()].clone()).collect()
+                destinations.iter().map(|destination| store[destination.1.index()].clone()).collect()
             }
             InputOrigin::Other(..) => Vec::new(),
         };

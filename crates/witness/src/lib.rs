@@ -170,10 +170,8 @@ pub fn witness(
         Some(Witness { set_up, before: start.before, start: machine.state(), reasons: reasons? })
     };
     match budget::run(limits, || budget::attempt(EFFORT, work)) {
-        Ok(Ok(Some(witness))) => {
-            Ok(Some(witness)
-                .filter(|witness| witness.reasons.iter().any(|own| matches!(own, Reason::Run(_)))))
-        }
+        Ok(Ok(Some(witness))) => Ok(Some(witness)
+            .filter(|witness| witness.reasons.iter().any(|reason| matches!(reason, Reason::Run(_))))),
         Ok(Ok(None)) => Err(Missing::NotReplayed),
         _ => Err(Missing::TooLong),
     }

@@ -98,7 +98,8 @@ impl<'a> Machine<'a> {
                 Command::Assume(_) => assumes_unknown |= reads_unknown,
             }
         }
-        self.unknown.extend(assignments(self.program, id).map(|own| own.0).filter(|_| assumes_unknown));
+        self.unknown
+            .extend(assignments(self.program, id).map(|assignment| assignment.0).filter(|_| assumes_unknown));
         goal.iter().for_each(|(var, _)| _ = self.unknown.remove(*var));
         let inputs = input_values(self.program, id, &found);
         (self.location, self.values, self.blocks) = (edge.to, found.values, self.blocks + 1);

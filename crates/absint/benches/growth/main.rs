@@ -66,17 +66,17 @@ fn write_files(input: &Input, task: Task) -> Outcome<()> {
 }
 
 fn row(family: usize, task: usize) -> Outcome<String> {
-    let (own, mut cells, mut peak) = (&FAMILIES[family], Vec::new(), 0);
-    for size in SCALES.map(|scale| scale * own.usual_size) {
-        let input = (own.generate)(size);
-        write_files(&input, own.tasks[task])?;
+    let (measured, mut cells, mut peak) = (&FAMILIES[family], Vec::new(), 0);
+    for size in SCALES.map(|scale| scale * measured.usual_size) {
+        let input = (measured.generate)(size);
+        write_files(&input, measured.tasks[task])?;
         let binary = best_time(|| {
-            let (is_answered, bytes) = run_binary(&own.tasks[task].command_line(&input))?;
+            let (is_answered, bytes) = run_binary(&measured.tasks[task].command_line(&input))?;
             peak = bytes;
             Ok(is_answered)
         })?;
         // An experiment is a row of processes, so the library has no such call.
-        if own.tasks[task] == Task::Bench {
+        if measured.tasks[task] == Task::Bench {
             cells.push(binary);
             continue;
         }
@@ -86,12 +86,17 @@ fn row(family: usize, task: usize) -> Outcome<String> {
             .stderr(Stdio::inherit());
         cells.push(format!("{binary} / {}", String::from_utf8(call.output()?.stdout)?));
     }
-    let name = if task == 0 { format!("{} {}", own.usual_size, own.name) } else { String::new() };
-    Ok(format!("| {name} | {} | {} | {} |", own.tasks[task].label(), cells.join(" | "), peak / 1_000_000))
+    let name = if task == 0 { format!("{} {}", measured.usual_size, measured.name) } else { String::new() };
+    Ok(format!(
+        "| {name} | {} | {} | {} |",
+        measured.tasks[task].label(),
+        cells.join(" | "),
+        peak / 1_000_000
+    ))
 }
 
 fn main() -> Outcome<()> {
-    let arguments = std::env::args().skip(1).filter(|own| own != "--bench").collect_vec();
+    let arguments = std::env::args().skip(1).filter(|argument| argument != "--bench").collect_vec();
     if let [flag, family, task, size] = &arguments[..]
         && flag == LIBRARY_CALL
     {

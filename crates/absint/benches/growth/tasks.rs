@@ -100,9 +100,9 @@ impl Task {
             let (formula, names) = &parse_formula_alone(&Source::new("formula", formula))?;
             let outlooks = [Outlook::Optimistic, Outlook::Pessimistic];
             return Ok(match self {
-                Task::Formula => {
-                    [formula, &!formula.clone()].iter().all(|own| games::satisfy(own, names, limits).is_ok())
-                }
+                Task::Formula => [formula, &!formula.clone()]
+                    .iter()
+                    .all(|formula| games::satisfy(formula, names, limits).is_ok()),
                 _ => outlooks
                     .into_iter()
                     .all(|outlook| games::minimise(formula, names, outlook, limits).is_ok()),

@@ -29,8 +29,8 @@ pub struct Comparing {
 
 impl Comparing {
     fn limits_of_run(&self) -> Limits {
-        let own = self.run_limit.and_then(|limit| Limits::after(limit).deadline);
-        Limits { deadline: own.into_iter().chain(self.limits.deadline).min(), ..self.limits.clone() }
+        let of_a_run = self.run_limit.and_then(|limit| Limits::after(limit).deadline);
+        Limits { deadline: of_a_run.into_iter().chain(self.limits.deadline).min(), ..self.limits.clone() }
     }
 }
 
@@ -47,7 +47,7 @@ pub fn compare(
         FileResult { name: path.display().to_string(), outcome }
     };
     Comparison {
-        domains: configurations.iter().map(|own| own.name.clone()).collect(),
+        domains: configurations.iter().map(|configuration| configuration.name.clone()).collect(),
         files: files.par_iter().with_max_len(1).map(result).collect(),
     }
 }
@@ -79,10 +79,10 @@ fn measure(
         find_invariants(&program, configuration, &request)
     };
     let found: Vec<Invariants> = configurations.par_iter().map(analyze).collect();
-    let run = |own: &Invariants| Run {
-        time: own.time,
-        stopped: own.stopped,
-        was_coarsened: !own.coarsened.is_empty(),
+    let run = |invariants: &Invariants| Run {
+        time: invariants.time,
+        stopped: invariants.stopped,
+        was_coarsened: !invariants.coarsened.is_empty(),
     };
     let pairs = Comparison::pairs(found.len());
     Ok(Measurements {
@@ -110,7 +110,8 @@ fn tally(first: &Invariants, second: &Invariants, limits: &Limits) -> Option<Tal
 }
 
 fn is_within(premise: &Invariant, conclusion: &Invariant) -> Result<bool, Unknown> {
-    let is_plain =
-        premise.iter().all(|own| conclusion.iter().any(|other| other.iter().all(|c| own.contains(c))));
+    let is_plain = premise
+        .iter()
+        .all(|constraints| conclusion.iter().any(|other| other.iter().all(|c| constraints.contains(c))));
     Ok(is_plain || implies(&Formula::any_of(premise.clone()), &Formula::any_of(conclusion.clone()))?)
 }

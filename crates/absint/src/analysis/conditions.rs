@@ -17,7 +17,7 @@ pub struct UnsupportedCondition;
 
 impl Target {
     pub fn new(condition: &Formula, program: &Program) -> Result<Target, UnsupportedCondition> {
-        program.locations().map(|own| at(condition, program, own)).try_collect().map(Target)
+        program.locations().map(|location| at(condition, program, location)).try_collect().map(Target)
     }
 }
 

@@ -38,7 +38,8 @@ pub fn find_invariants(program: &Program, configuration: &Configuration, request
         let Solution { values, order } =
             budget::attempt(u64::MAX, || solve(program, configuration, request, observer))?;
         time = Some(start.elapsed());
-        let is_coarsened = |own: &Location| values[own.index()].as_ref().is_some_and(Domain::was_coarsened);
+        let is_coarsened =
+            |location: &Location| values[location.index()].as_ref().is_some_and(Domain::was_coarsened);
         Ok(Invariants {
             at: values.iter().map(|value| readable(value.as_ref())).collect(),
             loop_heads: order.heads().map(Location::new).collect(),
@@ -68,10 +69,10 @@ fn solve(
         return analyze_forward(program, top, &options, observer);
     };
     let stores =
-        conditions.iter().map(|own| Effect::new(slice::from_ref(&Command::Assume(own.clone()))).post(&top));
+        conditions.iter().map(|expr| Effect::new(slice::from_ref(&Command::Assume(expr.clone()))).post(&top));
     analyze_backward(
         program,
-        stores.map(|own| (!own.is_bottom()).then_some(own)).collect(),
+        stores.map(|value| (!value.is_bottom()).then_some(value)).collect(),
         &options,
         observer,
     )
@@ -81,7 +82,7 @@ fn solve(
 fn readable(value: Option<&AnyDomain>) -> Invariant {
     let disjuncts = value.map_or_else(Vec::new, Domain::disjuncts);
     let minimal = budget::attempt(EFFORT_TO_MINIMIZE, || {
-        let cubes = disjuncts.iter().filter_map(|own| cube_of(own));
+        let cubes = disjuncts.iter().filter_map(|constraints| cube_of(constraints));
         let set: Set = cubes.map(|cube| cube.minimized()).collect();
         let set = if set.cubes().len() > 1 { set.simplified_within(&Set::all()) } else { set };
         set.cubes().iter().map(|cube| cube.constraints().to_vec()).collect()
@@ -103,7 +104,7 @@ fn readable(value: Option<&AnyDomain>) -> Invariant {
 /// The search for a point begins within the bounds on single variables, which are most of the constraints.
 fn cube_of(constraints: &[Constraint]) -> Option<Cube> {
     let mut near = Point::default();
-    for constraint in constraints.iter().filter(|own| own.window().is_none()) {
+    for constraint in constraints.iter().filter(|constraint| constraint.window().is_none()) {
         if let [(var, factor)] = constraint.expr().terms()
             && !constraint.holds_at(&near)
         {
@@ -116,8 +117,9 @@ fn cube_of(constraints: &[Constraint]) -> Option<Cube> {
 fn describe(step: &absint_fixpoint::Step<AnyDomain>) -> Step {
     let value = readable(step.value);
     let is_kept = |bound: &Constraint| {
-        let implies = |own: &Vec<Constraint>| cube_of(own).is_none_or(|cube| cube.implies(bound));
-        value.iter().all(|own| own.contains(bound) || implies(own))
+        let implies =
+            |constraints: &Vec<Constraint>| cube_of(constraints).is_none_or(|cube| cube.implies(bound));
+        value.iter().all(|constraints| constraints.contains(bound) || implies(constraints))
     };
     let joined = step.unwidened.map_or_else(Vec::new, Domain::constraints);
     let lost = joined.iter().flat_map(Constraint::halves).filter(|bound| !is_kept(bound)).collect();

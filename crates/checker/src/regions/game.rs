@@ -132,7 +132,7 @@ impl Game<'_, '_> {
                 Formula::Next(operand) if closure.is_state(operand) => checker.places[place]
                     .moves
                     .iter()
-                    .map(|own| to(own.effect.when(&own.when), own.to, operand, true))
+                    .map(|step| to(step.effect.when(&step.when), step.to, operand, true))
                     .collect(),
                 _ => return (true, Vec::new()),
             },
@@ -155,10 +155,10 @@ impl Game<'_, '_> {
         let entering = self.entering.get_or_init(|| {
             let running = places.iter().enumerate().filter(|(_, from)| !from.halted);
             let moves = running.flat_map(|(index, from)| iproduct!([index], &from.moves));
-            moves.into_group_map_by(|(_, own)| places[own.to].location)
+            moves.into_group_map_by(|(_, entering)| places[entering.to].location)
         });
-        let reverse = |&(from, own): &(usize, &Move)| {
-            let effect = own.effect.when(&all([places[from].invariant.clone(), own.when.clone()]));
+        let reverse = |&(from, step): &(usize, &Move)| {
+            let effect = step.effect.when(&all([places[from].invariant.clone(), step.when.clone()]));
             (effect.reversed(program.variables().len(), &judge.fresh), from)
         };
         entering.get(&places[place].location).into_iter().flatten().map(reverse).collect()
@@ -178,8 +178,10 @@ impl Game<'_, '_> {
     fn priority(&self, node: usize) -> Option<(usize, bool)> {
         let (closure, id) = (&self.product.checker.closure, self.formulas[node]);
         // Marks are numbered by the priorities of the nodes' own formulas.
-        let own = if self.round.proves { id } else { !id };
-        closure[id].is_fixpoint().then(|| (closure.priority(own).0 as usize, closure.priority(id).is_good()))
+        let favoured = if self.round.proves { id } else { !id };
+        closure[id]
+            .is_fixpoint()
+            .then(|| (closure.priority(favoured).0 as usize, closure.priority(id).is_good()))
     }
 
     /// The marks of leaving `node`, for runs that are to be won by the winner, or else by the other.
@@ -214,7 +216,7 @@ impl Game<'_, '_> {
             .ok_or_else(|| Error::Malformed("a round has no bound".to_owned()))?;
         let lost = product.lost()?;
         let graph = Graph::new(product, &lost, &upper.termination.links)?;
-        let strategy = self.round.strategy.iter().into_group_map_by(|own| own.nodes[0]);
+        let strategy = self.round.strategy.iter().into_group_map_by(|chosen| chosen.nodes[0]);
         for (from, node) in product.nodes.iter().enumerate().filter(|(from, _)| !lost[*from].is_false()) {
             let (chooses, choices) = self.choices(from);
             let (start, marks) = (
@@ -222,15 +224,15 @@ impl Game<'_, '_> {
                 self.marks(from, false),
             );
             let stays = |to: usize, after: &Store| {
-                let is_fair = |own: &Marks| Truth(is_as_fair(own, &marks));
+                let is_fair = |acceptance: &Marks| Truth(is_as_fair(acceptance, &marks));
                 all([lost[to].at(after), graph.covers([from, to], [from, to], after, is_fair)])
             };
             let mut enabled = Vec::new();
-            for own in strategy.get(&from).into_iter().flatten().filter(|_| chooses) {
-                let effect = product.relation(own.nodes, &own.relation)?;
+            for chosen in strategy.get(&from).into_iter().flatten().filter(|_| chooses) {
+                let effect = product.relation(chosen.nodes, &chosen.relation)?;
                 let is_sound = all([
-                    self.can_choose(&choices, own.nodes[1], &effect.after),
-                    stays(own.nodes[1], &effect.after),
+                    self.can_choose(&choices, chosen.nodes[1], &effect.after),
+                    stays(chosen.nodes[1], &effect.after),
                 ]);
                 judge.require(
                     format_args!("the strategy's move from {} can be made, and stays by a link", node.name),
@@ -277,12 +279,15 @@ impl Rules for Game<'_, '_> {
     fn allows(&self, [from, to]: [usize; 2], _: Option<usize>, marks: &Marks, after: &Store) -> Condition {
         let (chooses, choices) = self.choices(from);
         let is_forced = |choice: &Choice| {
-            let Effect { locals, guard, after: own, .. } =
+            let Effect { locals, guard, after: results, .. } =
                 choice.effect.on(&Store::default(), self.product.fresh());
             let agrees =
-                self.product.can_give(&Effect::exact(Vec::new(), Truth(true), own.clone()), to, after);
-            let escapes =
-                all([guard, choice.is_won.at(&own).not(), all([Truth(choice.to == Some(to)), agrees]).not()]);
+                self.product.can_give(&Effect::exact(Vec::new(), Truth(true), results.clone()), to, after);
+            let escapes = all([
+                guard,
+                choice.is_won.at(&results).not(),
+                all([Truth(choice.to == Some(to)), agrees]).not(),
+            ]);
             exists(&locals, escapes).not()
         };
         let can_move =

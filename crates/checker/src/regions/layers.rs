@@ -94,7 +94,10 @@ impl<'a> Checker<'a> {
             places: Vec::new(),
             entries: FxHashMap::default(),
             layers: 0,
-            locations: program.locations().map(|own| (program.location_name(own), own)).collect(),
+            locations: program
+                .locations()
+                .map(|location| (program.location_name(location), location))
+                .collect(),
             effects: vec![OnceCell::new(); program.edges().len()],
             atoms: RefCell::default(),
         }

@@ -174,7 +174,7 @@ impl Rules for Product<'_, '_> {
     fn allows(&self, nodes: [usize; 2], block: Option<usize>, marks: &Marks, after: &Store) -> Condition {
         let [from, to] = nodes.map(|node| &self.nodes[node]);
         let moves = self.checker.places[from.place].moves.iter();
-        let moves = moves.filter(|own| own.to == to.place && own.block.map(|id| id.index()) == block);
+        let moves = moves.filter(|step| step.to == to.place && step.block.map(|id| id.index()) == block);
         let may_postpone = |until: Id| marks.postponed.contains(&until.0);
         all([
             self.checker.suffices(
@@ -184,7 +184,7 @@ impl Rules for Product<'_, '_> {
                 &may_postpone,
             ),
             self.fairness(from.place, marks, false),
-            any(moves.map(|own| all([own.when.clone(), self.can_give(&own.effect, nodes[1], after)]))),
+            any(moves.map(|step| all([step.when.clone(), self.can_give(&step.effect, nodes[1], after)]))),
         ])
     }
 }

@@ -245,7 +245,7 @@ impl<'a, 'b> Graph<'a, 'b> {
             };
             self.require(format_args!("link {} {claim}", link.id), &[&link], &Truth(true), falls)?;
             if is_ranked {
-                self.links.entry(link.vertices).or_default().retain(|own| !Rc::ptr_eq(own, &link));
+                self.links.entry(link.vertices).or_default().retain(|present| !Rc::ptr_eq(present, &link));
                 self.changed.extend(link.vertices);
             }
         }

@@ -41,8 +41,9 @@ impl<'a> Product<'a, '_> {
         for (from, node) in self.nodes.iter().enumerate().filter(|(from, _)| !lost[*from].is_false()) {
             let (place, formulas, list) =
                 (&checker.places[node.place], &self.states[node.state], self.claim.nodes[from].edges);
-            let edges = list
-                .map_or(Ok(&[][..]), |list| entry(&upper.edges, list, "list of edges").map(|own| &own[..]))?;
+            let edges = list.map_or(Ok(&[][..]), |list| {
+                entry(&upper.edges, list, "list of edges").map(|edges| &edges[..])
+            })?;
             if complete.insert((node.state, list, &place.memory)) {
                 let memory = (&place.memory, Recall::Sufficient);
                 checker.laws().check_edges(checker.judge, &node.name, memory, formulas, edges)?;
@@ -76,24 +77,24 @@ impl<'a> Product<'a, '_> {
                     )?;
                     continue;
                 }
-                for own in place.moves.iter().filter(|_| !start.is_false()) {
+                for step in place.moves.iter().filter(|_| !start.is_false()) {
                     let is_no_fairer = |marks: &Marks| {
                         all([
                             Truth(marks.postponed.is_subset(&edge.postponed)),
                             self.fairness(node.place, marks, true),
                         ])
                     };
-                    let stays = index.get(&(own.to, &next[..])).map_or(Truth(false), |&to| {
-                        let after = &own.effect.after;
+                    let stays = index.get(&(step.to, &next[..])).map_or(Truth(false), |&to| {
+                        let after = &step.effect.after;
                         all([lost[to].at(after), graph.covers([from, to], [from, to], after, is_no_fairer)])
                     });
                     checker.judge.require(
                         format_args!(
                             "{} from {} stays among lost stores, by a link",
-                            checker.move_name(own.block),
+                            checker.move_name(step.block),
                             node.name
                         ),
-                        &[&start, &own.when, &own.effect.guard],
+                        &[&start, &step.when, &step.effect.guard],
                         &stays,
                     )?;
                 }

@@ -270,7 +270,7 @@ fn atoms_with(var: Var, parts: &[Condition]) -> Option<(Vec<Occurrence<'_>>, Vec
     let (mut atoms, mut others) = (Vec::new(), Vec::new());
     for part in parts {
         match part {
-            _ if !part.mentions(&mut |own| own == var) => others.push(part.clone()),
+            _ if !part.mentions(&mut |other| other == var) => others.push(part.clone()),
             Atom(expr, test) => atoms.push((expr.coefficient(var)?.clone(), expr.without(var), test)),
             _ => return None,
         }

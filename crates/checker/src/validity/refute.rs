@@ -109,15 +109,15 @@ impl<'a> Search<'a> {
             |cases: &[Condition]| !cases.is_empty() && !cases.iter().any(|case| holds(case, point));
         let broken = self.choices.iter().enumerate().rev().filter(|(_, choice)| is_broken(choice.0));
         let (index, &(cases, premises)) = broken.min_by_key(|(_, choice)| choice.0.len())?;
-        let (own, mut all) = (Reasons::checked_shl(1, depth)?, premises);
+        let (here, mut all) = (Reasons::checked_shl(1, depth)?, premises);
         self.choices[index].0 = &[];
         for case in cases {
-            let reasons = self.refute(case, point, own, depth + 1)?;
-            if reasons & own == 0 {
+            let reasons = self.refute(case, point, here, depth + 1)?;
+            if reasons & here == 0 {
                 all = reasons;
                 break;
             }
-            all |= reasons & !own;
+            all |= reasons & !here;
         }
         self.choices[index].0 = cases;
         Some(all)
@@ -230,11 +230,11 @@ fn tighten(rows: &mut Vec<Row>, substitutions: &mut Vec<(Var, Linear)>) -> Resul
             };
             // Without a unit pivot this is a step of Euclid's algorithm: a change of basis, and no inference.
             let quotients =
-                expr.terms().iter().filter(|t| t.0 != *var).map(|(own, a)| (*own, -a.div_floor(pivot)));
+                expr.terms().iter().filter(|t| t.0 != *var).map(|(var, a)| (*var, -a.div_floor(pivot)));
             let kept = (!pivot.is_unit()).then_some((*var, Int::ONE));
             let value = Linear::new(quotients.chain(kept), -expr.constant().div_floor(pivot));
             for row in rows.iter_mut().filter(|row| row.expr.mentions(*var)) {
-                row.expr = row.expr.substitute(|own| (own == *var).then_some(&value));
+                row.expr = row.expr.substitute(|replaced| (replaced == *var).then_some(&value));
                 row.reasons |= if pivot.is_unit() { reasons } else { 0 };
             }
             substitutions.push((*var, value));

@@ -54,7 +54,7 @@ pub fn check_lattice<D: Domain>(domain: &D, seeds: Range<u64>) -> Result<(), Vio
         )?;
         let are_below = a.is_included_in(&c) && b.is_included_in(&c);
         require(are_below == join(&a, &b).is_included_in(&c), "join is least", (&a, &b, &c))?;
-        let meet = changed(&a, |own| own.meet_with(&b));
+        let meet = changed(&a, |value| value.meet_with(&b));
         let common = sampler.stores_in(&a).iter().filter(membership(&b)).cloned().collect_vec();
         require(sampler.stores_in(&meet) == common, "meet is the intersection", (&a, &b, &meet))?;
 
@@ -118,11 +118,11 @@ fn order_is_sound<D: Domain>(domain: &D, sampler: &mut Sampler) -> Outcome {
         )?;
     }
     let in_both = || in_a.iter().filter(membership(&b));
-    keeps(&changed(&a, |own| own.meet_with(&b)), in_both(), "meet", (&a, &b))?;
-    let narrowed = changed(&a, |own| _ = own.narrow_with(&b));
+    keeps(&changed(&a, |value| value.meet_with(&b)), in_both(), "meet", (&a, &b))?;
+    let narrowed = changed(&a, |value| _ = value.narrow_with(&b));
     keeps(&narrowed, in_both(), "narrowing", (&a, &b))?;
     require(
-        sampler.stores_in(&narrowed).iter().all(|own| in_a.contains(own)),
+        sampler.stores_in(&narrowed).iter().all(|point| in_a.contains(point)),
         "narrowing gains no store",
         (&a, &b),
     )
@@ -133,16 +133,16 @@ fn transfer_is_sound<D: Domain>(domain: &D, sampler: &mut Sampler) -> Outcome {
     let stores = sampler.stores_in(&value);
     let constraints = sampler.constraints();
     let passing = stores.iter().filter(|store| constraints.iter().all(|c| c.holds_at(store)));
-    keeps(&changed(&value, |own| own.assume(&constraints)), passing, "assume", (&value, &constraints))?;
+    keeps(&changed(&value, |value| value.assume(&constraints)), passing, "assume", (&value, &constraints))?;
 
     let (var, new) = sampler.assignment();
     let assigned = |store: &Point| with(store, var, new.value_at(store));
     let after = stores.iter().map(assigned).collect_vec();
-    keeps(&changed(&value, |own| own.assign(var, &new)), &after, "assign", (&value, var, &new))?;
+    keeps(&changed(&value, |value| value.assign(var, &new)), &after, "assign", (&value, var, &new))?;
     let is_inside = membership(&value);
     let before = sampler.grid.iter().filter(|store| is_inside(&&assigned(store)));
     keeps(
-        &changed(&value, |own| own.assign_backward(var, &new)),
+        &changed(&value, |value| value.assign_backward(var, &new)),
         before,
         "assign_backward",
         (&value, var, &new),
@@ -151,10 +151,10 @@ fn transfer_is_sound<D: Domain>(domain: &D, sampler: &mut Sampler) -> Outcome {
     let mut vars = vec![var, sampler.var()];
     vars.truncate(sampler.random.usize(1..=2));
     let scramble = |store: &Point| {
-        vars.iter().fold(store.clone(), |own, &var| with(&own, var, sampler.random.i64(-99..99).into()))
+        vars.iter().fold(store.clone(), |point, &var| with(&point, var, sampler.random.i64(-99..99).into()))
     };
     keeps(
-        &changed(&value, |own| own.forget(&vars)),
+        &changed(&value, |value| value.forget(&vars)),
         &stores.iter().map(scramble).collect_vec(),
         "forget",
         (&value, &vars),
@@ -178,7 +178,7 @@ fn arithmetic_is_sound<D: Domain>(domain: &D, sampler: &mut Sampler) -> Outcome 
             let number = operator.apply(&left.value_at(store), &right.value_at(store));
             with(store, result, number.unwrap_or_else(|| sampler.random.i64(-99..99).into()))
         };
-        let after = changed(&value, |own| own.assume_result(result, operator, &left, &right));
+        let after = changed(&value, |value| value.assume_result(result, operator, &left, &right));
         keeps(
             &after,
             &stores.iter().map(outcome).collect_vec(),
@@ -199,10 +199,10 @@ fn widening_stabilises<D: Domain>(domain: &D, sampler: &mut Sampler) -> Outcome 
     for _ in 0..LONGEST_WIDENING {
         let mut next = if strays > 0 { sampler.value(domain) } else { domain.to_bottom() };
         for (guard, counter, step, (var, new)) in &bodies {
-            next.join_with(&changed(&value, |own| {
-                own.assume(guard);
-                own.assign(*counter, &Linear::from(*counter).plus(*step));
-                own.assign(*var, new);
+            next.join_with(&changed(&value, |value| {
+                value.assume(guard);
+                value.assign(*counter, &Linear::from(*counter).plus(*step));
+                value.assign(*var, new);
             }));
         }
         if strays == 0 && next.is_included_in(&value) {

@@ -180,12 +180,14 @@ impl Graph {
         if self.sum(!a, !b).is_some_and(|opposite| (opposite + bound).is_negative()) {
             return Err(Empty);
         }
-        let [mut left, mut right] = [(a, b), (b, a)].map(|(own, other)| {
-            let mut followers = self.followers(own);
+        let [mut left, mut right] = [(a, b), (b, a)].map(|(literal, other)| {
+            let mut followers = self.followers(literal);
             budget::spend(followers.len() / 8);
             // The graph is closed, so the new edge shortens no path from a follower unless it shortens the one to `other`.
             if let Some(row) = self.row(other) {
-                followers.retain(|own| row.stored(own.literal).is_none_or(|old| *old > bound + &own.offset));
+                followers.retain(|follower| {
+                    row.stored(follower.literal).is_none_or(|old| *old > bound + &follower.offset)
+                });
             }
             followers
         });
@@ -193,7 +195,9 @@ impl Graph {
         let limits = [b, a].map(|other| self.bound(!other).map(|least| least + bound));
         for (followers, limit) in [&left, &right].into_iter().zip(limits) {
             if let Some(limit) = limit {
-                followers.iter().try_for_each(|own| self.lower(own.literal, &limit + &own.offset))?;
+                followers
+                    .iter()
+                    .try_for_each(|follower| self.lower(follower.literal, &limit + &follower.offset))?;
             }
         }
         for own in &left {

@@ -49,9 +49,9 @@ impl<const SUMS: bool> PairBounds<SUMS> {
     fn upper_bound(&self, terms: &[(Literal, Int)]) -> Option<Int> {
         match terms {
             [(a, weight), (b, same)] if weight == same => Some(self.graph.sum(*a, *b)? * weight),
-            _ => terms
-                .iter()
-                .try_fold(Int::ZERO, |sum, (own, weight)| Some(sum + self.graph.bound(*own)? * weight)),
+            _ => terms.iter().try_fold(Int::ZERO, |sum, (literal, weight)| {
+                Some(sum + self.graph.bound(*literal)? * weight)
+            }),
         }
     }
 
@@ -68,12 +68,12 @@ impl<const SUMS: bool> PairBounds<SUMS> {
             _ => {}
         }
         // Take `weight` of one or two literals out of the sum. They must make up for the rest.
-        let limit = |own: &Self, taken: &[usize], weight: &Int| {
+        let limit = |element: &Self, taken: &[usize], weight: &Int| {
             budget::spend(1 + terms.len() / 4);
             let mut rest = terms.clone();
             taken.iter().for_each(|&index| rest[index].1 -= weight);
             rest.retain(|term| !term.1.is_zero());
-            Some((own.upper_bound(&rest)? + &constant).div_floor(weight))
+            Some((element.upper_bound(&rest)? + &constant).div_floor(weight))
         };
         for (i, (a, p)) in terms.iter().enumerate() {
             if let Some(bound) = limit(self, &[i], p) {

@@ -16,13 +16,15 @@ impl Graph {
     /// Exact, if `self` is closed.
     pub fn is_included_in(&self, other: &Graph) -> bool {
         other.rows.iter().all(|row| {
-            let Some(own) = self.row(row.literal) else { return row.bound.is_none() && row.sums.is_none() };
+            let Some(matching) = self.row(row.literal) else {
+                return row.bound.is_none() && row.sums.is_none();
+            };
             budget::spend(row.sums().len() / 8);
             let holds = |(literal, bound): &(Literal, Int)| {
-                self.sum_in(own, *literal).is_some_and(|sum| sum <= *bound)
+                self.sum_in(matching, *literal).is_some_and(|sum| sum <= *bound)
             };
-            row.bound.as_ref().is_none_or(|bound| own.bound.as_ref().is_some_and(|own| own <= bound))
-                && (own.shares_sums_with(row)
+            row.bound.as_ref().is_none_or(|bound| matching.bound.as_ref().is_some_and(|value| value <= bound))
+                && (matching.shares_sums_with(row)
                     || row.sums().iter().take_while(|sum| sum.0 < row.literal).all(holds))
         })
     }
@@ -96,7 +98,8 @@ impl Graph {
     pub fn equalities(&self) -> impl Iterator<Item = (Var, Constraint)> + '_ {
         self.rows.iter().filter(|row| !row.literal.is_negative()).filter_map(|row| {
             let opposite = self.row(!row.literal)?;
-            let cancels = |own: &Int, other: Option<&Int>| other.is_some_and(|other| (own + other).is_zero());
+            let cancels =
+                |value: &Int, other: Option<&Int>| other.is_some_and(|other| (value + other).is_zero());
             let slack = match &row.bound {
                 Some(bound) if cancels(bound, opposite.bound.as_ref()) => {
                     Literal::slack(&[row.literal], bound)

@@ -144,10 +144,10 @@ fn slack_of(rows: &[Row], others: &[Row], room: usize) -> Vec<Slack> {
     let supports: SmallVec<[_; 8]> = others.iter().map(support).collect();
     let slack = |row: &Row| {
         budget::spend(1 + others.len() * row.len() / 64);
-        let (mut slack, own) = (Slack::none(others.len() + room), support(row));
+        let (mut slack, columns) = (Slack::none(others.len() + room), support(row));
         for (index, other) in others.iter().enumerate() {
-            let product = match own.as_ref().zip(supports[index].as_ref()) {
-                Some((a, b)) => std::cmp::min_by_key(a, b, |own| own.len())
+            let product = match columns.as_ref().zip(supports[index].as_ref()) {
+                Some((a, b)) => std::cmp::min_by_key(a, b, |columns| columns.len())
                     .iter()
                     .fold(Int::ZERO, |sum, &column| sum + &row[column] * &other[column]),
                 None => dot(row, other),
@@ -168,14 +168,14 @@ fn extend(source: &mut System, dual: &mut System, new: System) -> Result<(), Too
     let linear = new.linear.into_iter().map(|row| (row, true));
     for (row, is_linear) in linear.chain(new.conic.into_iter().map(|row| (row, false))) {
         budget::spend(1 + (dual.conic.len() + dual.linear.len()) * row.len() / 32);
-        let mut values: Vec<Int> = dual.conic.iter().map(|own| dot(own, &row)).collect();
+        let mut values: Vec<Int> = dual.conic.iter().map(|values| dot(values, &row)).collect();
         if let Some(index) = dual.linear.iter().position(|line| !dot(line, &row).is_zero()) {
             // Sliding along this line brings every other row onto the hyperplane.
             let mut line = dual.linear.swap_remove(index);
             let value = dot(&line, &row);
             for other in &mut dual.linear[index..] {
-                let own = dot(other, &row);
-                cancel(other, &own, &line, &value);
+                let product = dot(other, &row);
+                cancel(other, &product, &line, &value);
             }
             for (other, own) in dual.conic.iter_mut().zip(&mut values) {
                 cancel(other, &std::mem::take(own), &line, &value);
@@ -273,8 +273,8 @@ fn minimize(system: &mut System, dual_slack: &[Slack]) {
     let mut basis: Vec<(usize, Row)> = Vec::with_capacity(system.linear.len());
     for mut row in system.linear.drain(..) {
         for (column, other) in &basis {
-            let own = row[*column].clone();
-            cancel(&mut row, &own, other, &other[*column]);
+            let value = row[*column].clone();
+            cancel(&mut row, &value, other, &other[*column]);
         }
         basis.extend(row.iter().rposition(|a| !a.is_zero()).map(|column| (column, row)));
     }

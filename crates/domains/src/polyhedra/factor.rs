@@ -83,7 +83,7 @@ pub(super) fn unit_row(vars: &[Var], column: usize) -> Row {
 
 /// The column of a variable that is one of `vars`.
 pub(super) fn column(vars: &[Var], var: Var) -> usize {
-    vars.partition_point(|&own| own <= var)
+    vars.partition_point(|&column| column <= var)
 }
 
 /// The constant of `expr`, and its coefficients of `vars`.
@@ -146,7 +146,7 @@ pub(super) fn multiply<'a>(
     equations.clone().for_each(|(pivot, _)| is_bound[column(vars, pivot)] = true);
     cone.generators
         .linear
-        .extend((1..=vars.len()).filter(|&own| !is_bound[own]).map(|own| unit_row(vars, own)));
+        .extend((1..=vars.len()).filter(|&column| !is_bound[column]).map(|column| unit_row(vars, column)));
     for (pivot, equation) in equations {
         let (pivot, row) = (column(vars, pivot), to_row(vars, equation));
         budget::spend(1 + cone.generators.conic.len() * vars.len() / 32);
@@ -172,24 +172,24 @@ pub(super) fn split(vars: &[Var], cone: Cone, preferred: Option<Var>) -> Option<
     }
     let mut equations = Vec::new();
     while let Some(row) = constraints.linear.pop() {
-        let rank = |&own: &usize| (Some(vars[own - 1]) == preferred, row[own].is_unit());
-        let pivot = (1..row.len()).filter(|&own| !row[own].is_zero()).max_by_key(rank)?;
+        let rank = |&column: &usize| (Some(vars[column - 1]) == preferred, row[column].is_unit());
+        let pivot = (1..row.len()).filter(|&column| !row[column].is_zero()).max_by_key(rank)?;
         for other in constraints.linear.iter_mut().chain(&mut constraints.conic) {
-            let own = other[pivot].clone();
-            cancel(other, &own, &row, &row[pivot]);
+            let value = other[pivot].clone();
+            cancel(other, &value, &row, &row[pivot]);
         }
         equations.push((vars[pivot - 1], to_linear(vars, &row)));
     }
 
     // Each column is labelled with a column that a chain of constraints links it to, or with 0.
     let mut labels = vec![0; vars.len() + 1];
-    let support = |row: &Row| (1..row.len()).find(|&own| !row[own].is_zero());
+    let support = |row: &Row| (1..row.len()).find(|&column| !row[column].is_zero());
     for row in &constraints.conic {
         let Some(first) = support(row) else { continue };
         if labels[first] == 0 {
             labels[first] = first;
         }
-        for own in (first + 1..row.len()).filter(|&own| !row[own].is_zero()) {
+        for own in (first + 1..row.len()).filter(|&column| !row[column].is_zero()) {
             match (labels[own], labels[first]) {
                 (0, new) => labels[own] = new,
                 (old, new) if old != new => {
@@ -201,31 +201,33 @@ pub(super) fn split(vars: &[Var], cone: Cone, preferred: Option<Var>) -> Option<
     }
 
     let factor = |label: usize| {
-        let columns: Vec<usize> = (1..labels.len()).filter(|&own| labels[own] == label).collect();
+        let columns: Vec<usize> = (1..labels.len()).filter(|&column| labels[column] == label).collect();
         let project = |row: &Row| {
-            let mut narrow: Row = [&0].into_iter().chain(&columns).map(|&own| row[own].clone()).collect();
+            let mut narrow: Row =
+                [&0].into_iter().chain(&columns).map(|&column| row[column].clone()).collect();
             normalize(&mut narrow);
             narrow
         };
-        let is_nonzero = |row: &&Row| !row[0].is_zero() || columns.iter().any(|&own| !row[own].is_zero());
+        let is_nonzero =
+            |row: &&Row| !row[0].is_zero() || columns.iter().any(|&column| !row[column].is_zero());
         let narrow = |rows: &[Row]| rows.iter().filter(is_nonzero).map(project).collect();
         let spanning = System { linear: narrow(&generators.linear), conic: narrow(&generators.conic) };
-        let own_vars: Vec<Var> = columns.iter().map(|&own| vars[own - 1]).collect();
+        let own_vars: Vec<Var> = columns.iter().map(|&column| vars[column - 1]).collect();
         let mut cone = if columns.len() + equations.len() == vars.len() {
             // Dropping the pivots is one to one, so it makes no row redundant.
             let conic = constraints.conic.iter().map(project).collect();
             Cone { constraints: System { linear: Vec::new(), conic }, generators: spanning }
         } else {
-            let own = constraints
+            let rows = constraints
                 .conic
                 .iter()
                 .filter(|row| support(row).is_some_and(|first| labels[first] == label));
-            let conic = own.map(project).chain([unit_row(&own_vars, 0)]).collect();
+            let conic = rows.map(project).chain([unit_row(&own_vars, 0)]).collect();
             Cone::minimized(System { linear: Vec::new(), conic }, spanning)
         };
         cone.constraints.conic.sort_unstable();
         Factor { vars: own_vars, cone }
     };
-    let factors = (1..labels.len()).filter(|&own| labels[own] == own).map(factor).collect();
+    let factors = (1..labels.len()).filter(|&column| labels[column] == column).map(factor).collect();
     Some((equations, factors))
 }

@@ -85,8 +85,9 @@ impl Lattice for Polyhedron {
         if self.widenings <= WIDENINGS_THAT_KEEP_BOUNDS {
             limits.extend(self.unmoved_bounds(&old, &unstable));
         }
-        self.factors
-            .retain(|factor| unstable.binary_search_by_key(&factor.vars[0], |own| own.vars[0]).is_err());
+        self.factors.retain(|factor| {
+            unstable.binary_search_by_key(&factor.vars[0], |factor| factor.vars[0]).is_err()
+        });
         let kept = unstable.iter().flat_map(|factor| factor.inequalities()).filter(is_stable).chain(limits);
         kept.sorted_by_key(|expr| expr.terms().len()).for_each(|expr| _ = self.try_inequality(&expr));
     }
@@ -94,7 +95,7 @@ impl Lattice for Polyhedron {
 
 impl Polyhedron {
     fn has_factor(&self, factor: &Factor) -> bool {
-        let found = self.factors.binary_search_by_key(&factor.vars[0], |own| own.vars[0]);
+        let found = self.factors.binary_search_by_key(&factor.vars[0], |factor| factor.vars[0]);
         found.is_ok_and(|index| *self.factors[index] == *factor)
     }
 
@@ -160,15 +161,15 @@ impl Polyhedron {
 /// A line of either side is a line of the hull, so the other side may as well have it too.
 fn forget_one_sided(left: &mut Polyhedron, right: &mut Polyhedron) {
     loop {
-        let (own, others) = (left.vars(), right.vars());
-        if own == others {
+        let (of_left, others) = (left.vars(), right.vars());
+        if of_left == others {
             return;
         }
         let only = |vars: &[Var], others: &[Var]| {
             vars.iter().copied().filter(|var| others.binary_search(var).is_err()).collect_vec()
         };
-        left.forget(&only(&own, &others));
-        right.forget(&only(&others, &own));
+        left.forget(&only(&of_left, &others));
+        right.forget(&only(&others, &of_left));
     }
 }
 

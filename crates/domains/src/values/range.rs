@@ -161,7 +161,7 @@ impl Value for Range {
     #[inline]
     fn is_included_in(&self, other: &Range) -> bool {
         self.low >= other.low
-            && other.high.as_ref().is_none_or(|high| self.high.as_ref().is_some_and(|own| own <= high))
+            && other.high.as_ref().is_none_or(|high| self.high.as_ref().is_some_and(|value| value <= high))
     }
 
     fn widen(&self, next: &Range, thresholds: &Thresholds) -> Range {
@@ -175,11 +175,11 @@ impl Value for Range {
     fn operate(operator: Operator, left: &Range, right: &Range) -> Range {
         if operator == Operator::And {
             // An operand that is not negative bounds the result, whatever the other is.
-            let naturals = [left, right].into_iter().filter(|own| own.is_non_negative());
-            let bounds = naturals.map(|own| Range::operate_on_positive(operator, own, own));
+            let naturals = [left, right].into_iter().filter(|range| range.is_non_negative());
+            let bounds = naturals.map(|range| Range::operate_on_positive(operator, range, range));
             return match left.as_single().zip(right.as_single()) {
                 Some((a, b)) => Range::covering(&a.bit_and(b)),
-                None => bounds.fold(Range::ANY, |all, own| all.meet(&own).unwrap_or(own)),
+                None => bounds.fold(Range::ANY, |all, range| all.meet(&range).unwrap_or(range)),
             };
         }
         if operator != Operator::Mul && right.contains(&Int::ZERO) {

@@ -100,7 +100,7 @@ impl Checker<'_> {
     fn nearest_gap(&mut self, id: Id) -> Option<Vec<Lead>> {
         let closure = self.closure;
         let atoms = closure.below(id, |_| false).into_iter().map(Id::primal);
-        let atoms = atoms.filter(|&own| matches!(closure[own], Node::Atom(_))).collect_vec();
+        let atoms = atoms.filter(|&id| matches!(closure[id], Node::Atom(_))).collect_vec();
         let values = atoms.iter().map(|&atom| self.valuation(atom)).collect_vec();
         let (must, may) = (self.graph.edges(Modality::Must), self.graph.edges(Modality::May));
         let gap = |node: u32| {
@@ -117,6 +117,6 @@ impl Checker<'_> {
 
 /// Whether `product` accepts some path from `node` in the state that an arc of another one enters.
 fn accepts(product: &Product, arc: &super::product::Arc, node: u32) -> bool {
-    let state = product.states.values.iter().position(|own| *own == arc.clause.next);
+    let state = product.states.values.iter().position(|obligations| *obligations == arc.clause.next);
     state.is_some_and(|state| product.winning[state][node as usize])
 }

@@ -47,11 +47,11 @@ impl<'a> Graph<'a> {
     }
 
     pub fn state(&self, node: u32) -> State {
-        self.nodes.get(node as usize).map_or(node, |own| own.0)
+        self.nodes.get(node as usize).map_or(node, |entry| entry.0)
     }
 
     pub fn history(&self, node: u32) -> usize {
-        self.nodes.get(node as usize).map_or(0, |own| own.1 as usize)
+        self.nodes.get(node as usize).map_or(0, |entry| entry.1 as usize)
     }
 
     /// The nodes of some `states`.
@@ -68,7 +68,7 @@ impl Checker<'_> {
     pub(super) fn remember_the_past(&mut self) {
         let closure = self.closure;
         let past_below =
-            |id: Id| closure.below(id, |_| false).into_iter().filter(|&own| closure[own].is_past());
+            |id: Id| closure.below(id, |_| false).into_iter().filter(|&id| closure[id].is_past());
         let mut forgotten: BTreeSet<Id> = past_below(self.structure.root).map(Id::primal).collect();
         while !forgotten.is_empty() {
             let is_ready = |&past: &Id| {
@@ -76,7 +76,7 @@ impl Checker<'_> {
                 leaves
                     .filter(|&id| closure.is_state(id))
                     .flat_map(past_below)
-                    .all(|own| !forgotten.contains(&own.primal()))
+                    .all(|id| !forgotten.contains(&id.primal()))
             };
             let ready = forgotten.iter().copied().filter(is_ready).collect_vec();
             forgotten.retain(|past| !ready.contains(past));
@@ -107,7 +107,7 @@ impl Checker<'_> {
                 let mut both = self.graph.histories[self.graph.history(old)].clone();
                 both.iter_mut()
                     .zip(&recalled.values[new as usize])
-                    .for_each(|(own, new)| own.extend(new.clone()));
+                    .for_each(|(old, new)| old.extend(new.clone()));
                 unfoldings.push(self.unfolding(past, &both));
                 whole.push(both);
             }
@@ -166,8 +166,9 @@ impl Unfolding {
                 ways.for_each(|way| add_alternative(&mut value, &way.next));
                 value
             };
-            recalled
-                .number(MODALITIES.map(|own| past.iter().map(|&id| (id, history_value(own, id))).collect()))
+            recalled.number(
+                MODALITIES.map(|modality| past.iter().map(|&id| (id, history_value(modality, id))).collect()),
+            )
         })
     }
 }

@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
     }
 
     fn valuation(&mut self, id: Id) -> Valuation {
-        let [must, may] = [Modality::Must, Modality::May].map(|own| (*self.bound(id, own)).clone());
+        let [must, may] = [Modality::Must, Modality::May].map(|modality| (*self.bound(id, modality)).clone());
         Valuation { must, may }
     }
 

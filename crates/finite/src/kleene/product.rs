@@ -199,7 +199,11 @@ impl Product {
                     match self.fairness.iter().find(|[request, grant]| meets(request) && !meets(grant)) {
                         None => found.push(component.iter().copied().map(pair).collect()),
                         Some([request, _]) => pending.push(
-                            component.iter().copied().filter(|&own| !request[pair(own).1 as usize]).collect(),
+                            component
+                                .iter()
+                                .copied()
+                                .filter(|&number| !request[pair(number).1 as usize])
+                                .collect(),
                         ),
                     }
                 }

@@ -189,7 +189,7 @@ pub(super) fn shortest_path<T: Copy + Eq + Hash, I: IntoIterator<Item = T>>(
     while let Some(node) = pending.pop_front() {
         budget::spend(4);
         if is_goal(node) {
-            let mut path = std::iter::successors(Some(node), |own| parents[own]).collect_vec();
+            let mut path = std::iter::successors(Some(node), |child| parents[child]).collect_vec();
             path.reverse();
             return Some(path);
         }

@@ -66,29 +66,31 @@ pub(super) fn equations(game: &mut TreeGame) -> Vec<Equation> {
 /// Gives `members` the least priorities from `floor` up that decide their cycles alike.
 fn compress_priorities(equations: &mut [Equation], members: &[usize], floor: Priority) {
     budget::spend(members.len());
-    let inner =
-        |own: usize| equations[members[own]].uses().filter_map(|used| members.binary_search(&used).ok());
-    for component in components_of(members.len(), |own| inner(own).collect_vec()) {
-        let component = component.into_iter().map(|own| members[own]).sorted().collect_vec();
+    let inner = |member: usize| {
+        equations[members[member]].uses().filter_map(|used| members.binary_search(&used).ok())
+    };
+    for component in components_of(members.len(), |member| inner(member).collect_vec()) {
+        let component = component.into_iter().map(|member| members[member]).sorted().collect_vec();
         let is_cycle = component.len() > 1 || equations[component[0]].uses().contains(&component[0]);
-        let top = component.iter().filter_map(|&own| equations[own].priority).min().filter(|_| is_cycle);
+        let top =
+            component.iter().filter_map(|&equation| equations[equation].priority).min().filter(|_| is_cycle);
         let new = top.map(|top| Priority(floor.0 + u32::from(top.is_good() != floor.is_good())));
         let (deciding, rest): (Vec<usize>, Vec<usize>) =
-            component.into_iter().partition(|&own| top.is_none() || equations[own].priority == top);
-        deciding.into_iter().for_each(|own| equations[own].priority = new);
+            component.into_iter().partition(|&equation| top.is_none() || equations[equation].priority == top);
+        deciding.into_iter().for_each(|equation| equations[equation].priority = new);
         compress_priorities(equations, &rest, new.unwrap_or(floor));
     }
 }
 
 /// Merges the equations that are alike, and drops the cases that others make needless.
 fn merged(equations: Vec<Equation>) -> Vec<Equation> {
-    let cases = |own: usize, classes: &[usize]| -> BTreeSet<Case> {
+    let cases = |equation: usize, classes: &[usize]| -> BTreeSet<Case> {
         let renamed = |case: &Case| Case {
             literals: case.literals.clone(),
             some: case.some.iter().map(|&used| classes[used]).collect(),
             all: case.all.map(|used| classes[used]),
         };
-        let all: BTreeSet<Case> = equations[own].cases.iter().map(renamed).collect();
+        let all: BTreeSet<Case> = equations[equation].cases.iter().map(renamed).collect();
 
         let covers = |weak: &Case, strong: &Case| {
             weak != strong
@@ -105,10 +107,12 @@ fn merged(equations: Vec<Equation>) -> Vec<Equation> {
     let uses = equations
         .iter()
         .zip(0..)
-        .flat_map(|(own, user)| own.uses().map(move |used| (user, used as u32)))
+        .flat_map(|(equation, user)| equation.uses().map(move |used| (user, used as u32)))
         .collect_vec();
     let uses = Relation::new(equations.len(), uses.into_iter());
-    let classes = coarsest(equations.iter().map(|own| own.priority), &uses, cases);
-    let firsts = (0..equations.len()).unique_by(|&own| classes[own]);
-    firsts.map(|own| Equation { priority: equations[own].priority, cases: cases(own, &classes) }).collect()
+    let classes = coarsest(equations.iter().map(|equation| equation.priority), &uses, cases);
+    let firsts = (0..equations.len()).unique_by(|&equation| classes[equation]);
+    firsts
+        .map(|equation| Equation { priority: equations[equation].priority, cases: cases(equation, &classes) })
+        .collect()
 }

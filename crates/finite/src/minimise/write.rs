@@ -57,8 +57,8 @@ impl Writer<'_> {
             .variables
             .values
             .iter()
-            .position(|&own| own == index)
-            .map(|own| format!("{}{}", self.prefix, own + 1));
+            .position(|&bound| bound == index)
+            .map(|position| format!("{}{}", self.prefix, position + 1));
         match name.zip(*priority).filter(|(name, _)| body.has_free(name)) {
             Some((name, priority)) if priority.is_good() == self.is_dual => {
                 Formula::Fixpoint(Extremum::Least, name, body.into())

@@ -54,9 +54,9 @@ impl Likeness {
         let sorted = classes.sorted_unstable().collect_vec();
         let first_in = move |class| {
             sorted
-                .get(sorted.partition_point(|own| own.0 < class))
-                .filter(|own| own.0 == class)
-                .map(|own| own.1)
+                .get(sorted.partition_point(|entry| entry.0 < class))
+                .filter(|entry| entry.0 == class)
+                .map(|entry| entry.1)
         };
         move |state| self.classes(side, state).find_map(&first_in).unwrap_or(0)
     }

@@ -241,11 +241,11 @@ impl<'a> Matching<'a> {
     }
 
     fn needed_pairs(&self) -> Vec<(State, State)> {
-        let relies = self.statuses.iter().zip(0..).flat_map(|(status, own)| {
-            status.dependants.iter().map(move |dependant| (dependant.0 as u32, own))
+        let relies = self.statuses.iter().zip(0..).flat_map(|(status, dependency)| {
+            status.dependants.iter().map(move |dependant| (dependant.0 as u32, dependency))
         });
         let needed = absint_kripke::Relation::new(self.statuses.len(), relies).reachable([ROOT as u32]);
-        needed.ones().skip(1).map(|own| self.pairs.values[own].into()).sorted().collect()
+        needed.ones().skip(1).map(|pair| self.pairs.values[pair].into()).sorted().collect()
     }
 
     /// A formula that is true in the second state of a pair that was given up, and not in the first.
@@ -323,7 +323,7 @@ mod tests {
             });
             for (preorder, models) in PREORDERS.into_iter().cartesian_product([[&first, &second]]) {
                 let verdicts = [None, Some(Likeness::new(models))]
-                    .map(|own| is_related(Matching::new(models, preorder, own).compare()));
+                    .map(|hint| is_related(Matching::new(models, preorder, hint).compare()));
                 assert_eq!(verdicts[0], verdicts[1], "{preorder:?}\n{first}\n{second}");
                 related += usize::from(verdicts[0]);
             }
@@ -334,8 +334,8 @@ mod tests {
     #[test]
     fn states_that_look_alike_are_not_all_paired() {
         let ladder = |size: u32, last| {
-            let edges =
-                (1..size).flat_map(|own| [(own - 1, own, Modality::Must), (own, own - 1, Modality::Must)]);
+            let edges = (1..size)
+                .flat_map(|inner| [(inner - 1, inner, Modality::Must), (inner, inner - 1, Modality::Must)]);
             model(size, &[(size - 1, last)], edges)
         };
         let verdict = |second: &Model, preorder| {

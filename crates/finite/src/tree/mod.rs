@@ -265,7 +265,7 @@ impl<'a> Builder<'a, '_> {
         // that meets more obligations meets fewer.
         let bystander = self.child(chosen, |_| false);
         let mut keys =
-            (0..count).map(|own| Key::Some(self.child(chosen, |index| index == own))).collect_vec();
+            (0..count).map(|group| Key::Some(self.child(chosen, |index| index == group))).collect_vec();
         if count == 0 && (is_environment || !self.always_has_edge) {
             keys.push(Key::Some(bystander));
         }

@@ -37,7 +37,7 @@ fn fair_path_formulas_agree_with_lassos() {
         let (path, pairs) = match rng.u8(..4) {
             0 => (
                 std::iter::repeat_with(|| generate::formula(rng, Logic::Traces, 3))
-                    .find_map(|own| match own {
+                    .find_map(|formula| match formula {
                         Formula::Quantified(_, path) => Some(*path),
                         _ => None,
                     })
@@ -87,10 +87,14 @@ fn a_definite_value_is_that_of_every_concretisation_and_any_other_has_a_culprit(
         let logic = [Logic::Ctl, Logic::CtlStar, Logic::Past, Logic::Mu, Logic::Traces][rng.usize(..5)];
         let (model, formula) = (generate::model(rng, 4, 3, Gaps::AllEdges), generate::formula(rng, logic, 3));
         let answer = check(&model, &formula.clone().into(), &Options::default());
-        let (context, own) = (case(&model, &formula), answer.initial[0].1);
-        if own != Truth::Unknown {
+        let (context, truth) = (case(&model, &formula), answer.initial[0].1);
+        if truth != Truth::Unknown {
             (1..4).for_each(|copies| {
-                assert_eq!(value(&generate::concretisation(rng, &model, copies), &formula), own, "{context}")
+                assert_eq!(
+                    value(&generate::concretisation(rng, &model, copies), &formula),
+                    truth,
+                    "{context}"
+                )
             });
             answer.trace.iter().for_each(|trace| assert_eq!(is_run(&model, trace), Truth::True, "{context}"));
             return false;
@@ -131,8 +135,8 @@ fn states_lose_nothing_in_the_complete_fragment() {
 fn the_checking_abstractions_are_dual_galois_connections() {
     seeded(100, |rng| {
         let model = generate::model(rng, 3, 2, Gaps::None);
-        let [all, some] =
-            [Quantifier::All, Quantifier::Some].map(|own| CheckingAbstraction::new(own, &model, 6));
+        let [all, some] = [Quantifier::All, Quantifier::Some]
+            .map(|quantifier| CheckingAbstraction::new(quantifier, &model, 6));
         let path = generate::path(rng, Logic::CtlStar, 2, false);
         let satisfying = all.traces().iter().filter(|lasso| on_lasso(&model, &path, lasso) == Truth::True);
         let satisfying: BTreeSet<Trace> = satisfying.cloned().collect();
@@ -167,7 +171,9 @@ fn the_checking_abstractions_are_dual_galois_connections() {
 fn greatest(models: [&Model; 2], preorder: Preorder) -> BTreeSet<(u32, u32)> {
     let looks_alike = |&(a, b): &(u32, u32)| {
         (0..2).map(|index| (models[0].label(index).at(a), models[1].label(index).at(b))).all(
-            |(own, other)| own == other || (other == Truth::Unknown && preorder != Preorder::Bisimulation),
+            |(truth, other)| {
+                truth == other || (other == Truth::Unknown && preorder != Preorder::Bisimulation)
+            },
         )
     };
     let mut pairs: BTreeSet<(u32, u32)> =
@@ -185,10 +191,12 @@ fn is_matched(
     (a, b): (u32, u32),
 ) -> bool {
     let steps = |modality| (models[0].edges(modality).of(a), models[1].edges(modality).of(b));
-    let forth =
-        |(own, other): (&[u32], &[u32])| own.iter().all(|&a| other.iter().any(|&b| pairs.contains(&(a, b))));
-    let back =
-        |(own, other): (&[u32], &[u32])| other.iter().all(|&b| own.iter().any(|&a| pairs.contains(&(a, b))));
+    let forth = |(successors, other): (&[u32], &[u32])| {
+        successors.iter().all(|&a| other.iter().any(|&b| pairs.contains(&(a, b))))
+    };
+    let back = |(successors, other): (&[u32], &[u32])| {
+        other.iter().all(|&b| successors.iter().any(|&a| pairs.contains(&(a, b))))
+    };
     let (may, must) = (steps(Modality::May), steps(Modality::Must));
     forth(may)
         && (preorder == Preorder::Simulation || back(must))
@@ -220,10 +228,10 @@ fn relations_are_closed_and_formulas_distinguish() {
             }
             Comparison::Apart(distinction) => {
                 assert!(!is_related && (distinction.formula.is_some() || gaps != Gaps::None), "{context}");
-                let [own, other] = if distinction.unmatched_in_first { models } else { [&second, &first] };
+                let [model, other] = if distinction.unmatched_in_first { models } else { [&second, &first] };
                 if let Some(formula) = &distinction.formula {
                     assert!(
-                        value(own, formula) != Truth::True && value(other, formula) == Truth::True,
+                        value(model, formula) != Truth::True && value(other, formula) == Truth::True,
                         "{context}"
                     );
                 }

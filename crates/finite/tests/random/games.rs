@@ -54,17 +54,17 @@ fn a_thorough_verdict_has_witnesses_or_no_exception() {
         let gaps = [Gaps::Labels, Gaps::Edges, Gaps::AllEdges][rng.usize(..3)];
         let (model, question) = (generate::model(rng, 3, 2, gaps), question(rng));
         let answer = if_quick(|| check_thoroughly(&model, &question, &with_witnesses()));
-        let Some(answer) = answer.filter(|own| own.verdict != Verdict::Unknown(Reason::Memory)) else {
+        let Some(answer) = answer.filter(|answer| answer.verdict != Verdict::Unknown(Reason::Memory)) else {
             return false;
         };
-        let (context, own) =
+        let (context, truth) =
             (case(&model, &question.formula.with_fairness(&question.fairness)), answer.initial[0].1);
         assert_eq!(
             check_thoroughly(&model, &question, &Options::default()).unwrap().initial[0].1,
-            own,
+            truth,
             "{context}"
         );
-        if own == Truth::Unknown {
+        if truth == Truth::Unknown {
             for (witness, expected) in [(answer.satisfying, Truth::True), (answer.violating, Truth::False)] {
                 let witness = witness.expect(&context);
                 let comparison = relate(&witness, &model, Preorder::Refinement, &Limits::default());
@@ -79,7 +79,7 @@ fn a_thorough_verdict_has_witnesses_or_no_exception() {
         let is_sharper = answer.plain != Some(answer.verdict);
         for sample in 0..if is_sharper { 60 } else { 3 } {
             let concrete = generate::concretisation(rng, &model, 1 + sample % 3);
-            assert_eq!(closed_value(&concrete, &question), own, "{context}\n{concrete}");
+            assert_eq!(closed_value(&concrete, &question), truth, "{context}\n{concrete}");
         }
         is_sharper
     });
@@ -184,7 +184,8 @@ fn a_long_formula_that_has_a_small_model_is_given_one() {
     let found = seeded(100, |rng| {
         let (size, logic) = (rng.u32(1..=3), WITH_PAST[rng.usize(..3)]);
         let known = generate::model(rng, size, 2, Gaps::None);
-        let turned = |own: Formula| if value(&known, &own) == Truth::True { own } else { !own };
+        let turned =
+            |formula: Formula| if value(&known, &formula) == Truth::True { formula } else { !formula };
         let formula = Formula::And((0..10).map(|_| turned(generate::formula(rng, logic, 2))).collect());
         let Ok(Ok(found)) = budget::attempt(3_000_000, || satisfy(&formula, &names(), &Limits::default()))
         else {
@@ -200,7 +201,7 @@ fn a_long_formula_that_has_a_small_model_is_given_one() {
 /// The closed system that a module and an environment make.
 fn composed(model: &Model, Environment { menus, switches }: &Environment) -> Model {
     let size = model.state_count() as State;
-    let modes = 1 + switches.iter().map(|own| own.new_mode.max(own.mode)).max().unwrap_or(0);
+    let modes = 1 + switches.iter().map(|switch| switch.new_mode.max(switch.mode)).max().unwrap_or(0);
     let mut builder = generate::skeleton(modes * size as usize);
     for (mode, state) in iproduct!(0..modes, model.states()) {
         let here = mode as State * size + state;
@@ -209,10 +210,11 @@ fn composed(model: &Model, Environment { menus, switches }: &Environment) -> Mod
         let menu = menus.iter().find(|menu| (menu.mode, menu.state) == (mode, state));
         for &to in menu.map_or(edges, |menu| &menu.successors) {
             assert!(edges.contains(&to) && (menu.is_none() || model.environment()[state as usize]));
-            let switch = switches.iter().find(|own| (own.mode, own.from, own.to) == (mode, state, to));
+            let switch =
+                switches.iter().find(|switch| (switch.mode, switch.from, switch.to) == (mode, state, to));
             builder.add_edge(
                 here,
-                switch.map_or(mode, |own| own.new_mode) as State * size + to,
+                switch.map_or(mode, |switch| switch.new_mode) as State * size + to,
                 Modality::Must,
             );
         }

@@ -54,8 +54,8 @@ pub fn by_iteration(model: &Model, formula: &Formula, bound: &[(&str, Values)]) 
     };
     let forward = |from, to| edge(model, from, to);
     let limit = |start: bool, step: &dyn Fn(&Values) -> Values| {
-        let stages = std::iter::successors(Some(each(&|_| start.into())), |own| {
-            Some(step(own)).filter(|next| next != own)
+        let stages = std::iter::successors(Some(each(&|_| start.into())), |truths| {
+            Some(step(truths)).filter(|next| next != truths)
         });
         stages.last().unwrap()
     };
@@ -80,7 +80,7 @@ pub fn by_iteration(model: &Model, formula: &Formula, bound: &[(&str, Values)]) 
                 each(&|state| {
                     unfold(
                         path,
-                        &operands.iter().map(|own| own[state as usize]).collect_vec(),
+                        &operands.iter().map(|truths| truths[state as usize]).collect_vec(),
                         later[state as usize],
                     )
                 })
@@ -93,7 +93,7 @@ pub fn by_iteration(model: &Model, formula: &Formula, bound: &[(&str, Values)]) 
                     model,
                     state,
                     formula,
-                    &operands.iter().map(|own| own[state as usize]).collect_vec(),
+                    &operands.iter().map(|truths| truths[state as usize]).collect_vec(),
                 )
             })
         }
@@ -138,21 +138,26 @@ fn along(
         Formula::Variable(name) => return bound.iter().rfind(|entry| entry.0 == name).unwrap().1.clone(),
         Formula::Fixpoint(extremum, name, body) => {
             values.fill((*extremum == Extremum::Greatest).into());
-            let step =
-                |own: &Values| along(model, body, word, back_to, &[bound, &[(name, own.clone())]].concat());
-            return std::iter::successors(Some(values), |own| Some(step(own)).filter(|next| next != own))
-                .last()
-                .unwrap();
+            let step = |truths: &Values| {
+                along(model, body, word, back_to, &[bound, &[(name, truths.clone())]].concat())
+            };
+            return std::iter::successors(Some(values), |truths| {
+                Some(step(truths)).filter(|next| next != truths)
+            })
+            .last()
+            .unwrap();
         }
         _ => {}
     }
-    let operands = formula.operands().iter().map(|own| along(model, own, word, back_to, bound)).collect_vec();
-    let now = |time: usize| operands.iter().map(|own| own[time]).collect_vec();
+    let operands =
+        formula.operands().iter().map(|formula| along(model, formula, word, back_to, bound)).collect_vec();
+    let now = |time: usize| operands.iter().map(|truths| truths[time]).collect_vec();
     let is_shift = matches!(formula, Formula::Unary(Unary::Next | Unary::Previous, _));
     let away = |values: &Values, time: usize| if is_shift { operands[0][time] } else { values[time] };
     if formula.is_past_operator() {
         for time in 0..word.len() {
-            let before = time.checked_sub(1).map_or(starts_true(formula).into(), |own| away(&values, own));
+            let before =
+                time.checked_sub(1).map_or(starts_true(formula).into(), |previous| away(&values, previous));
             values[time] = unfold(formula, &now(time), before);
         }
     } else if matches!(formula, Formula::Unary(..) | Formula::Binary(..)) {

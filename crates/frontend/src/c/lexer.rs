@@ -109,7 +109,7 @@ fn attributes<'a>(text: &'a str, group: &[Spanned<'a>]) -> Vec<Spanned<'a>> {
     let attribute = |(index, &(start, token, end)): (usize, &Spanned<'a>)| {
         depth += token.bracket_change();
         let (Token::Name(name), 1) = (token, depth) else { return None };
-        let argument = group.get(index + 2).map_or("", |own| &text[own.0..own.2]);
+        let argument = group.get(index + 2).map_or("", |token| &text[token.0..token.2]);
         Some((start, Token::Attribute(Attribute::named(name, argument)?), end))
     };
     group.iter().enumerate().filter_map(attribute).collect()

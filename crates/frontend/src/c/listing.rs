@@ -41,7 +41,7 @@ impl Marker {
     pub fn of(line: &str) -> Option<Marker> {
         let directive = line.trim_start().strip_prefix('#').filter(|_| !line.contains("*/"))?.trim_start();
         let number = directive.strip_prefix("line").unwrap_or(directive).split_whitespace().next()?;
-        let (name, flags) = directive.split_once('"').and_then(|own| own.1.rsplit_once('"')).unzip();
+        let (name, flags) = directive.split_once('"').and_then(|parts| parts.1.rsplit_once('"')).unzip();
         Some(Marker {
             line: number.parse().ok()?,
             file: name.and_then(literal::bytes).map(|bytes| OsString::from_vec(bytes).into()),
@@ -74,7 +74,7 @@ impl<'a> Listing<'a> {
             next.is_in_system_header = *first_file.get_or_insert_with(|| file.clone()) != file && is_system;
             if follows_markers {
                 next.line = line;
-                next.file = files.iter().position(|own| *own == file).unwrap_or_else(|| {
+                next.file = files.iter().position(|path| *path == file).unwrap_or_else(|| {
                     files.push(file);
                     files.len() - 1
                 });

@@ -69,11 +69,11 @@ fn explain(
     error: ParseError<usize, Token, Mistake>,
 ) -> Mistake {
     if let ParseError::UnrecognizedToken { token: (start, token, _), expected } = &error {
-        let earlier = &tokens[..tokens.partition_point(|own| own.0 < *start)];
+        let earlier = &tokens[..tokens.partition_point(|token| token.0 < *start)];
         match (earlier.last(), token) {
             // The mistake is on the line that lacks the semicolon, not on the next.
             (Some(&(_, _, end)), _)
-                if text[end..*start].contains('\n') && expected.iter().any(|own| own == "\";\"") =>
+                if text[end..*start].contains('\n') && expected.iter().any(|wanted| wanted == "\";\"") =>
             {
                 return Mistake::new(end..end, "expected `;` after this");
             }

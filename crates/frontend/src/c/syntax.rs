@@ -188,7 +188,7 @@ impl<'a> Item<'a> {
     pub fn walk<'s>(&'s self, visit: &mut dyn FnMut(&'s Expression<'a>)) {
         match self {
             Item::Declaration(declaration) => {
-                declaration.expressions().iter().for_each(|own| own.walk(visit))
+                declaration.expressions().iter().for_each(|expression| expression.walk(visit))
             }
             Item::Function(function) => function.walk(visit),
             Item::Assembly(_) => {}
@@ -227,9 +227,9 @@ impl<'a> Declarator<'a> {
     }
 
     pub fn sizes(&self) -> impl Iterator<Item = &Expression<'a>> {
-        self.derivations
-            .iter()
-            .filter_map(|own| if let Derivation::Array(size) = own { size.as_deref() } else { None })
+        self.derivations.iter().filter_map(|derivation| {
+            if let Derivation::Array(size) = derivation { size.as_deref() } else { None }
+        })
     }
 
     fn height(&self) -> usize {
@@ -245,8 +245,9 @@ impl Declaration<'_> {
     fn height(&self) -> usize {
         match self {
             Declaration::Names(specifiers, names) => {
-                let own = names.iter().map(|own| own.0.height().max(own.1.as_ref().map_or(0, |v| v.height)));
-                specifiers.iter().map(Specifier::height).chain(own).max().unwrap_or(0)
+                let heights =
+                    names.iter().map(|entry| entry.0.height().max(entry.1.as_ref().map_or(0, |v| v.height)));
+                specifiers.iter().map(Specifier::height).chain(heights).max().unwrap_or(0)
             }
             Declaration::StaticAssertion(condition) => condition.height,
         }
@@ -256,7 +257,12 @@ impl Declaration<'_> {
 impl Specifier<'_> {
     fn height(&self) -> usize {
         match self {
-            Specifier::Enum(own) => own.constants.iter().flat_map(|own| &own.1).map(|own| own.height).max(),
+            Specifier::Enum(own) => own
+                .constants
+                .iter()
+                .flat_map(|constant| &constant.1)
+                .map(|expression| expression.height)
+                .max(),
             Specifier::Record(own) => own.members.iter().flatten().map(Declaration::height).max(),
             Specifier::TypeOf(operand) => Some(operand.height),
             _ => None,
@@ -404,13 +410,15 @@ impl<'a> Statement<'a> {
     }
 
     fn height_with_expressions(&self) -> usize {
-        let own = match &self.action {
+        let height = match &self.action {
             Action::Declare(declaration) => Some(declaration.height()),
-            Action::Labelled(labels, _) => labels.iter().flat_map(Label::values).map(|own| own.height).max(),
-            action => action.expressions().iter().map(|own| own.height).max(),
+            Action::Labelled(labels, _) => {
+                labels.iter().flat_map(Label::values).map(|expression| expression.height).max()
+            }
+            action => action.expressions().iter().map(|expression| expression.height).max(),
         };
         let inner = self.action.statements().into_iter().map(Statement::height_with_expressions);
-        1 + inner.chain(own).max().unwrap_or(0)
+        1 + inner.chain(height).max().unwrap_or(0)
     }
 }
 

@@ -152,7 +152,7 @@ impl<'a> Levels<'a> {
             .0
             .iter()
             .rfind(|level| level.kind != Kind::Declarator)
-            .is_some_and(|own| own.kind != Kind::Members)
+            .is_some_and(|level| level.kind != Kind::Members)
         {
             self.declare(name, is_typedef);
         }

@@ -338,9 +338,9 @@ impl<'a> Types<'a> {
                 ("", Type::Record(inner)) => {
                     absint_budget::spend(self.records[inner.0].members.len());
                     let inner = self.records[inner.0].members.iter();
-                    record.members.extend(
-                        inner.map(|(name, own)| (*name, (own.0, own.1, own.2.saturating_add(offset)))),
-                    );
+                    record.members.extend(inner.map(|(name, member)| {
+                        (*name, (member.0, member.1, member.2.saturating_add(offset)))
+                    }));
                 }
                 _ => _ = record.members.insert(name, (ty, is_bit_field, offset)),
             }

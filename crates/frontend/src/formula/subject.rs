@@ -82,7 +82,7 @@ pub(super) fn proposition_of(model: &Model, text: &str, span: Range<usize>) -> R
     budget::spend(known.len());
     let squeezed = |text: &str| text.replace(char::is_whitespace, "").replace("==", "=");
     let index =
-        model.proposition(name).or_else(|| known.iter().position(|own| squeezed(own) == squeezed(name)));
+        model.proposition(name).or_else(|| known.iter().position(|known| squeezed(known) == squeezed(name)));
     let atom = |index: usize| match known[index].as_str() {
         TERMINATED => Atom::Terminated,
         _ => Atom::Test(Expr::Var(Var::new(index))),

@@ -145,7 +145,8 @@ fn successor<'a>(tree: &'a Tree<'a>) -> Result<Side<'a>, Mistake> {
 
 /// A word that stands for a whole comparison is a truth value, and not a variable of the rule.
 fn as_condition(mut term: Nested<Tree>) -> Nested<Tree> {
-    let truth = |word: &str| ["true", "false"].into_iter().find(|own| own.eq_ignore_ascii_case(word));
+    let truth =
+        |word: &str| ["true", "false"].into_iter().find(|constant| constant.eq_ignore_ascii_case(word));
     term.tree.symbol = term.tree.symbol.map(|word| truth(word).unwrap_or(word));
     term
 }

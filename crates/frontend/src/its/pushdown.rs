@@ -51,8 +51,8 @@ pub(crate) fn read(source: &Source) -> Result<Program, Mistake> {
     let (before, after) = declarations.split_at(declarations.len() / 2);
     let initial = State::of(init.parameters, &init.parameters.items.iter().collect_vec())?;
     let (before, after) = (State::of(next.parameters, before)?, State::of(next.parameters, after)?);
-    let sorts =
-        [&initial, &before, &after].map(|state| state.variables.iter().map(|own| own.1).collect_vec());
+    let sorts = [&initial, &before, &after]
+        .map(|state| state.variables.iter().map(|variable| variable.1).collect_vec());
     if !sorts.iter().all_equal() {
         return Err(next
             .parameters
@@ -207,7 +207,7 @@ impl Function<'_> {
             && equalities
                 .iter()
                 .zip(names.chunks(2))
-                .all(|(own, pair)| own.symbols() == Some(vec!["=", pair[0], pair[1]]))
+                .all(|(tree, pair)| tree.symbols() == Some(vec!["=", pair[0], pair[1]]))
     }
 }
 

@@ -74,7 +74,8 @@ impl Transition {
             self.substitute_defined_locals();
             self.drop_unused_locals();
             let order: Vec<Var> = self.locals().unique().collect();
-            self = self.rename_locals(|var| order.iter().position(|&own| own == var).map_or(var, local));
+            self =
+                self.rename_locals(|var| order.iter().position(|&ordered| ordered == var).map_or(var, local));
         }
         self.guard = self.guard.minimized();
         self.update.retain(|(var, value)| {
@@ -92,7 +93,7 @@ impl Transition {
             };
             let definition = equality.expr().without(*var).times(&-a);
             for (_, value) in self.update.iter_mut().filter(|entry| entry.1.mentions(*var)) {
-                *value = value.substitute(|own| (own == *var).then_some(&definition));
+                *value = value.substitute(|replaced| (replaced == *var).then_some(&definition));
             }
         }
     }

@@ -49,7 +49,7 @@ pub fn comparison_page(comparison: &Comparison, command: &str) -> String {
 pub fn experiment_page(experiment: &Experiment) -> String {
     let Experiment { configurations, questions, .. } = experiment;
     let only = |first: usize, second: usize| {
-        questions.iter().filter(|own| own.is_solved(first) && !own.is_solved(second)).count()
+        questions.iter().filter(|question| question.is_solved(first) && !question.is_solved(second)).count()
     };
     let indices = || 0..configurations.len();
     let rows = questions.iter().map(|question| {
@@ -76,7 +76,7 @@ pub fn experiment_page(experiment: &Experiment) -> String {
         "input": "question",
         "remark": "expected",
         "success": "solved",
-        "names": configurations.iter().map(|own| &own.name).collect_vec(),
+        "names": configurations.iter().map(|configuration| &configuration.name).collect_vec(),
         "rows": rows.collect_vec(),
         "totals": experiment.totals(),
         "matrix": indices().map(|row| indices().map(|column| only(row, column)).collect_vec()).collect_vec(),

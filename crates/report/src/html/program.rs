@@ -62,7 +62,7 @@ impl AnswerPage<'_> {
         let environment = question.environment.iter().map(|&location| program.location_name(location));
         let dialect = program.source_map().map(|map| format!("C read with  {}", map.dialect));
         let premises = premises(question, names, environment).chain(dialect);
-        let warnings = answer.warnings.iter().map(|own| format!("warning: {}", warning(own, program)));
+        let warnings = answer.warnings.iter().map(|raised| format!("warning: {}", warning(raised, program)));
         let text = self.view.to_string();
         let details = text.lines().skip(1).map(|line| line.strip_prefix("  ").unwrap_or(line).to_owned());
         let undefined = self.runs.and_then(|runs| runs.undefined());
@@ -85,14 +85,14 @@ impl AnswerPage<'_> {
 
     fn subformula(&self, Subformula { formula, regions, operands }: &Subformula) -> Value {
         let names = self.view.program.variables();
-        let region = |own: &Precondition| {
-            let [holds, fails] = [&own.holds, &own.fails].map(|set| condition(set, names));
-            let is_reached = self.reached.get(&own.location) == Some(&Truth::True);
-            json!({"at": own.location.index(), "holds": holds, "fails": fails, "reached": is_reached})
+        let region = |precondition: &Precondition| {
+            let [holds, fails] = [&precondition.holds, &precondition.fails].map(|set| condition(set, names));
+            let is_reached = self.reached.get(&precondition.location) == Some(&Truth::True);
+            json!({"at": precondition.location.index(), "holds": holds, "fails": fails, "reached": is_reached})
         };
         let may_be_reached =
             |region: &&Precondition| self.reached.get(&region.location) != Some(&Truth::False);
-        let operands = operands.iter().map(|own| self.subformula(own)).collect_vec();
+        let operands = operands.iter().map(|subformula| self.subformula(subformula)).collect_vec();
         let mut object = json!({"text": formula.text(names), "operands": operands});
         match regions {
             Ok(regions) => object["regions"] = regions.iter().filter(may_be_reached).map(region).collect(),
@@ -149,12 +149,12 @@ pub fn invariants_page(input: Input, view: InvariantsView) -> String {
     let uncommented = |lines: Vec<String>| lines.iter().map(|line| line.trim_start_matches("// ")).join("\n");
     data["summary"] = uncommented(view.remarks()).into();
     data["iteration"] = uncommented(view.steps()).into();
-    let entry = |own: Location| {
+    let entry = |location: Location| {
         json!({
-            "at": own.index(),
-            "invariant": view.condition(&invariants.at[own.index()]),
-            "head": invariants.loop_heads.contains(&own),
-            "coarsened": invariants.coarsened.contains(&own),
+            "at": location.index(),
+            "invariant": view.condition(&invariants.at[location.index()]),
+            "head": invariants.loop_heads.contains(&location),
+            "coarsened": invariants.coarsened.contains(&location),
         })
     };
     data["invariants"] = program.locations().map(entry).collect();
@@ -168,9 +168,9 @@ pub fn invariants_page(input: Input, view: InvariantsView) -> String {
 fn program_data(input: Input, program: &Program) -> Value {
     let sites = program.source_map().into_iter().flat_map(|map| &map.sites);
     let lines = sites.map(|site| (site.location, site.line)).into_grouping_map().min();
-    let location = |own: Location| {
-        let first_block = || program.edges_from(own).first().map(|edge| edge.block.line);
-        json!({"name": program.location_name(own), "line": lines.get(&own).copied().or_else(first_block)})
+    let location = |location: Location| {
+        let first_block = || program.edges_from(location).first().map(|edge| edge.block.line);
+        json!({"name": program.location_name(location), "line": lines.get(&location).copied().or_else(first_block)})
     };
     let mut data = input.data(graphs::control_flow(program));
     data["locations"] = program.locations().map(location).collect();
@@ -181,7 +181,7 @@ impl Input<'_> {
     fn data(&self, mut drawing: Drawing) -> Value {
         drawing.arrows.iter_mut().for_each(|arrow| arrow.label = shortened(&arrow.label));
         let patience = Instant::now() + PATIENCE;
-        let deadline = Some(self.limits.deadline.map_or(patience, |own| own.min(patience)));
+        let deadline = Some(self.limits.deadline.map_or(patience, |instant| instant.min(patience)));
         let graph = drawing.svg_within(&Limits { deadline, ..self.limits.clone() }).ok().flatten();
         json!({"file": self.name, "command": self.command, "source": self.text.lines().collect_vec(), "graph": graph})
     }

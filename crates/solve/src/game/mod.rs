@@ -248,12 +248,12 @@ impl<'a> State<'a> {
                 open.cubes().iter().filter_map(|target| m.transition.between(&Cube::all(), target))
             {
                 let (enabled, is_sure) = (transition.enabled(), *certain && transition.is_exact());
-                let is_alike = |own: &&mut Alternative| {
-                    own.is_sure
+                let is_alike = |alternative: &&mut Alternative| {
+                    alternative.is_sure
                         && is_sure
-                        && own.is_deterministic()
-                        && own.moves[0].to == m.to
-                        && own.moves[0].transition.update() == transition.update()
+                        && alternative.is_deterministic()
+                        && alternative.moves[0].to == m.to
+                        && alternative.moves[0].transition.update() == transition.update()
                 };
                 let part = Move { transition: transition.clone(), ..m.clone() };
                 match alternatives.iter_mut().find(is_alike) {

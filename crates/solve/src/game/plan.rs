@@ -61,13 +61,14 @@ impl Game {
     /// At each store, nodes that are alike take the rules of the first of them that has any.
     fn shared(&self, mut rules: Vec<Rule>, alike: &[Vec<usize>], is_reversed: bool) -> Vec<Rule> {
         for nodes in alike.iter().filter(|nodes| nodes.len() > 1) {
-            let mut own: Vec<Rule> = rules.extract_if(.., |rule| nodes.contains(&rule.step.from)).collect();
-            own.sort_by_key(|rule| rule.step.from);
+            let mut of_component: Vec<Rule> =
+                rules.extract_if(.., |rule| nodes.contains(&rule.step.from)).collect();
+            of_component.sort_by_key(|rule| rule.step.from);
             if is_reversed {
-                own.reverse();
+                of_component.reverse();
             }
             let mut ruled = Set::empty();
-            for Rule { step, from, into } in own {
+            for Rule { step, from, into } in of_component {
                 let (from, Origin::Move(block)) = (from.minus(&ruled), &step.origin) else { continue };
                 ruled = ruled.union(&from);
                 let moves = nodes
@@ -105,13 +106,13 @@ impl Game {
             for Rule { step, from, into } in rules.iter().filter(|rule| rule.step.from == node) {
                 for (source, target) in iproduct!(from.cubes(), into.cubes()) {
                     // The game's own move, since a step leaves out what its round did not need.
-                    let own = position.moves.iter().filter(|(m, certain)| {
+                    let offered = position.moves.iter().filter(|(m, certain)| {
                         *certain
                             && m.transition.is_exact()
                             && m.to == step.to
                             && matches!(step.origin, Origin::Move(block) if block == m.block)
                     });
-                    for m in own.filter_map(|(m, _)| {
+                    for m in offered.filter_map(|(m, _)| {
                         Some(Move { transition: m.transition.between(source, target)?, ..m.clone() })
                     }) {
                         stuck = stuck.minus(&m.transition.enabled());

@@ -39,7 +39,7 @@ pub(crate) fn generalise(links: &[Link], search: &Search) -> Stores {
     };
 
     let order: Vec<usize> = live.into_keys().collect();
-    let index = |vertex: usize| order.partition_point(|&own| own < vertex);
+    let index = |vertex: usize| order.partition_point(|&other| other < vertex);
     let mut seeds = vec![Cubes::default(); order.len()];
     for (vertex, cube) in search.frontier() {
         for link in links.iter().filter(|link| link.to == vertex) {

@@ -247,7 +247,7 @@ impl Asking {
         view.answer
             .warnings
             .iter()
-            .for_each(|own| note(format_args!("warning: {}", warning(own, view.program))));
+            .for_each(|raised| note(format_args!("warning: {}", warning(raised, view.program))));
         print(&if self.precondition_only {
             view.precondition() + "\n"
         } else {

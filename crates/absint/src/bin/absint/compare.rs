@@ -80,7 +80,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
         limits: common.limits(),
     };
     let configurations: Vec<_> =
-        arguments.domains.iter().map(|own| arguments.tuning.configure(own)).try_collect()?;
+        arguments.domains.iter().map(|domain| arguments.tuning.configure(domain)).try_collect()?;
     if configurations.len() < 2 {
         return Err(Failure::Usage("--domains needs at least two, as in `interval,octagon`".to_owned()));
     }

@@ -36,9 +36,11 @@ pub fn run(arguments: &Arguments, mut command: clap::Command) -> Result<Status, 
             page.render_name_section(&mut text)?;
             page.render_options_section(&mut text)?;
             page.render_extra_section(&mut text)?;
-            for own in command.get_subcommands() {
+            for subcommand in command.get_subcommands() {
                 let (page, mut part) = (
-                    clap_mangen::Man::new(own.clone().bin_name(format!("absint {}", own.get_name()))),
+                    clap_mangen::Man::new(
+                        subcommand.clone().bin_name(format!("absint {}", subcommand.get_name())),
+                    ),
                     Vec::new(),
                 );
                 page.render_synopsis_section(&mut part)?;
@@ -46,7 +48,7 @@ pub fn run(arguments: &Arguments, mut command: clap::Command) -> Result<Status, 
                 page.render_options_section(&mut part)?;
                 page.render_extra_section(&mut part)?;
                 let part = String::from_utf8_lossy(&part).replace(".SH ", ".SS ").replace(".SS EXTRA", ".PP");
-                text.extend(format!(".SH \"absint {}\"\n{part}", own.get_name()).bytes());
+                text.extend(format!(".SH \"absint {}\"\n{part}", subcommand.get_name()).bytes());
             }
         }
     }

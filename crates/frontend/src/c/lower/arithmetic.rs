@@ -89,7 +89,7 @@ impl Lowering<'_> {
         let is_term = |expr: &Expr| match expr {
             Expr::Neg(operand) => is_simple(operand),
             Expr::Binary(Operator::Mul, factors) => {
-                factors.iter().all(is_simple) && factors.iter().any(|own| as_constant(own).is_some())
+                factors.iter().all(is_simple) && factors.iter().any(|expr| as_constant(expr).is_some())
             }
             _ => is_simple(expr),
         };
@@ -197,7 +197,7 @@ impl Lowering<'_> {
         }
         let least = self.machine().limits(left.ty).0;
         let may_be = |number: &Number, value: &Int| {
-            number.bounds.as_ref().is_none_or(|own| (&own.0..=&own.1).contains(&value))
+            number.bounds.as_ref().is_none_or(|range| (&range.0..=&range.1).contains(&value))
         };
         let differs = |number: &Number, value: &Int| {
             compare(number.expr.clone(), Comparison::Ne, Expr::Const(value.clone()))

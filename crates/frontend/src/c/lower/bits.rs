@@ -20,7 +20,7 @@ impl Lowering<'_> {
         let valid = (Int::ZERO, i64::from(bits - 1).into());
         let count = self.confined(count, &valid, Undefined::Shift);
         if let Some(count) = as_constant(&count.expr) {
-            let count = (0..bits).find(|&own| *count == i64::from(own).into());
+            let count = (0..bits).find(|&candidate| *count == i64::from(candidate).into());
             return match count {
                 Some(count) => self.shift_by(value, sign, count),
                 None => self.arbitrary(ty),
@@ -32,8 +32,8 @@ impl Lowering<'_> {
         self.steps.resume();
         let before = self.steps.take();
         let is_possible =
-            |own: &Int| count.bounds.as_ref().is_none_or(|bounds| bounds.0 <= *own && *own <= bounds.1);
-        for own in (0..bits).filter(|&own| is_possible(&i64::from(own).into())) {
+            |value: &Int| count.bounds.as_ref().is_none_or(|bounds| bounds.0 <= *value && *value <= bounds.1);
+        for own in (0..bits).filter(|&candidate| is_possible(&i64::from(candidate).into())) {
             self.steps.restore(&before);
             self.steps.assume(compare(count.expr.clone(), Comparison::Eq, constant(own.into())));
             let shifted = self.shift_by(value.clone(), sign, own);
@@ -64,8 +64,11 @@ impl Lowering<'_> {
             value = self.repeatable(value);
             let (unit, is_bounded) = (power_of_two(count), self.machine().is_bounded(value.ty));
             let rounded = |bound: &Int| bound - bound.modulo(&unit);
-            let bounds =
-                value.bounds.as_ref().filter(|_| is_bounded).map(|own| (rounded(&own.0), rounded(&own.1)));
+            let bounds = value
+                .bounds
+                .as_ref()
+                .filter(|_| is_bounded)
+                .map(|range| (rounded(&range.0), rounded(&range.1)));
             let rest = value.modulo(&unit);
             value = Number::new(subtract(value.expr, rest), value.ty, bounds);
         }
@@ -123,8 +126,8 @@ impl Lowering<'_> {
             (Some(mask), _) => masked(&right, mask),
             _ => operate(Operator::And, left.expr.clone(), right.expr.clone()),
         };
-        let highest =
-            [&left, &right].map(|own| own.bounds.clone().filter(|_| own.is_natural()).map(|own| own.1));
+        let highest = [&left, &right]
+            .map(|number| number.bounds.clone().filter(|_| number.is_natural()).map(|range| range.1));
         if sign == "&" {
             let bounds = highest.into_iter().flatten().min().map(|high| (Int::ZERO, high));
             return Number::new(common, ty, bounds.or(self.machine().range(ty)));

@@ -28,7 +28,7 @@ impl<'a> Lowering<'a> {
         match (builtin, arguments) {
             (Builtin::Unsupported, _) => return Err(unsupported(span, &format!("`{name}`"))),
             (Builtin::Assert | Builtin::Assume, [condition, message @ ..]) if message.len() <= 1 => {
-                message.iter().try_for_each(|own| self.discard(own))?;
+                message.iter().try_for_each(|expression| self.discard(expression))?;
                 let failing = self.check(condition, signature)?;
                 if builtin == Builtin::Assert {
                     let passing = self.steps.replace(failing);
@@ -39,7 +39,8 @@ impl<'a> Lowering<'a> {
             (Builtin::Absolute(ty), [argument]) => {
                 let number = self.number_as(argument, ty)?;
                 let number = self.repeatable(number);
-                let (value, highest) = (number.expr.clone(), number.bounds.map(|own| own.1.max(-own.0)));
+                let (value, highest) =
+                    (number.expr.clone(), number.bounds.map(|range| range.1.max(-range.0)));
                 let is_negative = compare(value.clone(), Comparison::Lt, constant(0));
                 let magnitude = self.select(is_negative, [negate(value.clone()), value]);
                 let bounds = highest.filter(|_| self.machine().is_bounded(ty)).map(|high| (Int::ZERO, high));

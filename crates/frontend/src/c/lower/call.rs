@@ -64,25 +64,26 @@ impl<'a> Lowering<'a> {
     /// What the function of this name is, unless it is neither declared nor known.
     pub(super) fn classify(&self, name: &str, has_arguments: bool) -> Option<Callee<'a>> {
         let declared = self.functions.get(name);
-        let is_in_system_header = declared.is_some_and(|own| own.is_in_system_header);
-        let symbol = declared.map_or(name, |own| own.symbol);
+        let is_in_system_header = declared.is_some_and(|signature| signature.is_in_system_header);
+        let symbol = declared.map_or(name, |signature| signature.symbol);
         // The system's headers give their functions labels that name a version.
         let known_as = if is_in_system_header { name } else { symbol };
         let builtin = Builtin::named(known_as, has_arguments, self.machine().size_type());
         let definition = self.definitions.get(symbol).copied();
         if self.is_unrecorded() {
-            let ignores_body = |own: &Builtin| {
-                matches!(own, Builtin::Assert | Builtin::Error) || name.starts_with("__VERIFIER_")
+            let ignores_body = |builtin: &Builtin| {
+                matches!(builtin, Builtin::Assert | Builtin::Error) || name.starts_with("__VERIFIER_")
             };
-            let builtin = builtin
-                .filter(|own| own.is_as_unrecorded(name) && (definition.is_none() || ignores_body(own)));
+            let builtin = builtin.filter(|builtin| {
+                builtin.is_as_unrecorded(name) && (definition.is_none() || ignores_body(builtin))
+            });
             let other = || definition.map_or(Callee::Foreign, |function| Callee::Defined(function, None));
             return Some(builtin.map_or_else(other, Callee::Builtin));
         }
         Some(match (definition, builtin) {
             (Some(function), _) => Callee::Defined(
                 function,
-                builtin.filter(|own| matches!(own, Builtin::Assert | Builtin::Error)),
+                builtin.filter(|builtin| matches!(builtin, Builtin::Assert | Builtin::Error)),
             ),
             (None, Some(Builtin::Arbitrary(None))) if declared.is_none() && name.contains('_') => {
                 return None;
@@ -187,7 +188,7 @@ impl<'a> Lowering<'a> {
         if !self.is_unrecorded() {
             order.reverse();
         }
-        let last_effect = order.iter().rposition(|own| self.has_effects(own));
+        let last_effect = order.iter().rposition(|expression| self.has_effects(expression));
         let mut values = Vec::new();
         for (index, argument) in order.into_iter().enumerate() {
             let mut value = self.value(argument)?;
@@ -250,8 +251,10 @@ impl<'a> Lowering<'a> {
         if !is_in_set_up {
             self.steps.come_back();
         }
-        Ok(result
-            .map_or_else(|| Value::of_unmodelled(ty, span), |own| own.value(Target::Unknown, self.machine())))
+        Ok(result.map_or_else(
+            || Value::of_unmodelled(ty, span),
+            |variable| variable.value(Target::Unknown, self.machine()),
+        ))
     }
 
     pub(super) fn leave_without_result(&mut self, result: Variable) {
@@ -270,7 +273,7 @@ impl<'a> Lowering<'a> {
                 }
             }
             Some(Derivation::OldStyle(names)) => {
-                parameters.extend(names.iter().map(|own| (own, Type::INT.into())))
+                parameters.extend(names.iter().map(|name| (name, Type::INT.into())))
             }
             _ => {}
         }
@@ -279,15 +282,16 @@ impl<'a> Lowering<'a> {
             let base = self.base_type(specifiers)?;
             for (declarator, _) in names {
                 let Name { text, span } = &declarator.name;
-                let parameter = parameters.iter_mut().find(|own| own.0.text == *text);
+                let parameter = parameters.iter_mut().find(|parameter| parameter.0.text == *text);
                 parameter
                     .ok_or_else(|| Mistake::new(span.clone(), format!("`{text}` is not a parameter")))?
                     .1 = self.declared_type(base, specifiers, declarator)?;
             }
         }
-        parameters.retain(|own| own.1.ty != Type::Void);
-        for (_, ty) in
-            parameters.iter_mut().filter(|own| matches!(own.1.ty, Type::Array(..) | Type::Function(_)))
+        parameters.retain(|parameter| parameter.1.ty != Type::Void);
+        for (_, ty) in parameters
+            .iter_mut()
+            .filter(|parameter| matches!(parameter.1.ty, Type::Array(..) | Type::Function(_)))
         {
             *ty = self.types.decayed(ty.ty).into();
         }

@@ -118,7 +118,7 @@ impl<'a> Lowering<'a> {
     ) -> Lowered {
         let name = &declarator.name;
         let is_in_system_header = self.listing.is_in_system_header(name.span.start);
-        let has = |wanted| attributes(specifiers, declarator).any(|own| own.0 == wanted);
+        let has = |wanted| attributes(specifiers, declarator).any(|attribute| attribute.0 == wanted);
         let complaint = refused_attribute(specifiers, declarator);
         if let Some(complaint) = complaint.clone().filter(|_| !has(Attribute::Refused("returns_twice"))) {
             return Err(complaint);
@@ -145,13 +145,13 @@ impl<'a> Lowering<'a> {
             result,
             parameters: earlier
                 .filter(|_| parameters.is_empty())
-                .map_or(parameters.into(), |own| own.parameters.clone()),
-            symbol: label.or(earlier.map(|own| own.symbol)).unwrap_or(name.text),
-            is_static: storage_class(specifiers) == Some("static") || had(|own| own.is_static),
-            is_in_system_header: is_in_system_header || had(|own| own.is_in_system_header),
-            never_returns: has(Attribute::NoReturn) || had(|own| own.never_returns),
-            is_pure: has(Attribute::Pure) || had(|own| own.is_pure),
-            complaint: complaint.or(earlier.and_then(|own| own.complaint.clone())),
+                .map_or(parameters.into(), |signature| signature.parameters.clone()),
+            symbol: label.or(earlier.map(|signature| signature.symbol)).unwrap_or(name.text),
+            is_static: storage_class(specifiers) == Some("static") || had(|signature| signature.is_static),
+            is_in_system_header: is_in_system_header || had(|signature| signature.is_in_system_header),
+            never_returns: has(Attribute::NoReturn) || had(|signature| signature.never_returns),
+            is_pure: has(Attribute::Pure) || had(|signature| signature.is_pure),
+            complaint: complaint.or(earlier.and_then(|signature| signature.complaint.clone())),
         };
         self.functions.insert(name.text, signature);
         self.bind(name, Binding::Function)
@@ -317,7 +317,7 @@ impl<'a> Lowering<'a> {
         }
         let (variable, is_new) = self.automatic_variable(name.text, ty);
         let mut reads_itself = false;
-        value.inspect(|value| value.walk(&mut |own| reads_itself |= own.is_name(name.text)));
+        value.inspect(|value| value.walk(&mut |part| reads_itself |= part.is_name(name.text)));
         // Where a declaration runs only once, the variable still has its arbitrary initial value,
         // and a precondition can speak of it.
         let runs_once = is_new && self.callers.is_empty() && !self.frame.jumps.may_come_back();

@@ -43,7 +43,7 @@ impl<'a> Lowering<'a> {
     /// Of an expression of the function at hand.
     pub(super) fn summary_of(&mut self, expression: &'a Expression<'a>) -> Summary<'a> {
         let mut summary = Summary::default();
-        expression.walk(&mut |own| self.add_effects(own, &Lowering::place_of, &mut summary));
+        expression.walk(&mut |part| self.add_effects(part, &Lowering::place_of, &mut summary));
         summary
     }
 
@@ -94,7 +94,7 @@ impl<'a> Lowering<'a> {
         let mut summary = Summary::default();
         let mut own_names: FxHashMap<&str, Option<Place>> = match function.declarator.derivations.first() {
             Some(Derivation::Function(all)) => {
-                all.iter().map(|own| (own.declarator.name.text, None)).collect()
+                all.iter().map(|parameter| (parameter.declarator.name.text, None)).collect()
             }
             _ => FxHashMap::default(),
         };
@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
             Kind::Prefix("*") | Kind::Index => Some(Place::Indirect),
             _ => None,
         };
-        deeper(|| function.walk(&mut |own| self.add_effects(own, &place_of, &mut summary)));
+        deeper(|| function.walk(&mut |part| self.add_effects(part, &place_of, &mut summary)));
         summary.tests = function.body.iter().map(tests_in).fold(summary.tests, u8::saturating_add);
         self.summaries.insert(name, summary.into());
         self.summaries[name].clone()
@@ -190,7 +190,7 @@ fn add_statement<'a>(
                 Some("extern") => Some(Place::Outside),
                 _ => None,
             };
-            names.extend(declared.iter().filter(|_| place.is_some()).map(|own| (own.0.name.text, place)));
+            names.extend(declared.iter().filter(|_| place.is_some()).map(|entry| (entry.0.name.text, place)));
         }
         _ => {}
     }

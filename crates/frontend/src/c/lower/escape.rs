@@ -41,14 +41,14 @@ impl Escaped {
     /// At each location that a path leads to.
     pub fn throughout(steps: &Steps, at_start: Escaped) -> Vec<Option<Escaped>> {
         let (mut states, mut leaving) = (vec![None; steps.lines.len()], vec![Vec::new(); steps.lines.len()]);
-        steps.blocks.iter().for_each(|own| leaving[own.0.index()].push(own));
+        steps.blocks.iter().for_each(|block| leaving[block.0.index()].push(block));
         states[start().index()] = Some(at_start);
         let mut pending = BTreeSet::from([start()]);
         while let Some(location) = pending.pop_first() {
             for (_, draft, to) in &leaving[location.index()] {
                 let mut after: Escaped = states[location.index()].clone().unwrap_or_default();
                 budget::spend(1 + after.perhaps.len());
-                draft.notes.iter().for_each(|own| after.follow(&own.1));
+                draft.notes.iter().for_each(|note| after.follow(&note.1));
                 if let Some(known) = &states[to.index()] {
                     after = Escaped {
                         surely: &after.surely & &known.surely,

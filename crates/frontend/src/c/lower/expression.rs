@@ -77,8 +77,11 @@ impl<'a> Lowering<'a> {
     /// Evaluates a full expression for its side effects.
     pub(super) fn discard(&mut self, expression: &'a Expression<'a>) -> Lowered {
         let Expression { span, kind, operands, .. } = expression;
-        let mut each =
-            || operands.iter().try_for_each(|own| self.nested(&own.span, |this| this.discard(own)));
+        let mut each = || {
+            operands
+                .iter()
+                .try_for_each(|expression| self.nested(&expression.span, |this| this.discard(expression)))
+        };
         match kind {
             Kind::Chain(signs) if signs[0] == "," => return each(),
             Kind::Cast(ty) if ty.is_void() => return each(),
@@ -175,8 +178,8 @@ impl<'a> Lowering<'a> {
         let layout = self
             .types
             .layout(ty)
-            .filter(|own| matches!(operand.kind, Kind::Type(_)) && (is_plain || own.size < 8));
-        Ok(self.bytes(layout.map(|own| own.alignment), span, "the alignment of this"))
+            .filter(|layout| matches!(operand.kind, Kind::Type(_)) && (is_plain || layout.size < 8));
+        Ok(self.bytes(layout.map(|layout| layout.alignment), span, "the alignment of this"))
     }
 
     /// A `size_t`, if it is known.
@@ -286,8 +289,7 @@ impl<'a> Lowering<'a> {
     fn may_be_undefined(&self, ty: Type, sign: &str, right: &Value) -> bool {
         let is_small =
             |least: i64| matches!(right, Value::Number(own) if own.is_within(&(least.into(), 31.into())));
-        let is_positive =
-            matches!(right, Value::Number(own) if own.bounds.as_ref().is_some_and(|own| own.0.is_positive()));
+        let is_positive = matches!(right, Value::Number(own) if own.bounds.as_ref().is_some_and(|range| range.0.is_positive()));
         let is_checked = match (sign, ty) {
             (_, Type::Float(_) | Type::Pointer(_)) => false,
             ("/" | "%", _) => !is_positive,
@@ -384,8 +386,10 @@ impl<'a> Lowering<'a> {
             joined.append(&mut self.steps.paths);
         }
         self.steps.paths = joined;
-        Ok(result
-            .map_or_else(|own| Value::Unmodelled(ty, own), |own| own.value(Target::Unknown, self.machine())))
+        Ok(result.map_or_else(
+            |mistake| Value::Unmodelled(ty, mistake),
+            |variable| variable.value(Target::Unknown, self.machine()),
+        ))
     }
 
     fn assignment(&mut self, sign: Option<&str>, expression: &'a Expression<'a>) -> Lowered<Value> {

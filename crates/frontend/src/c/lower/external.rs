@@ -144,7 +144,7 @@ impl<'a> Lowering<'a> {
                 Value::Pointer(Pointer { target: Target::Storage(storage), .. }) => storage.may_hold_pointer,
                 Value::Pointer(Pointer { address, pointee, .. }) => {
                     let is_harmless = is_read_only && !self.types.may_hold_pointer(self.types[*pointee].ty);
-                    !is_harmless && as_constant(address).is_none_or(|own| *own >= FIRST_ADDRESS.into())
+                    !is_harmless && as_constant(address).is_none_or(|value| *value >= FIRST_ADDRESS.into())
                 }
                 other => self.types.may_hold_pointer(other.ty()),
             };
@@ -169,7 +169,7 @@ impl<'a> Lowering<'a> {
         let taken = &mut self.steps.map.outside.taken_to_return;
         if signature.never_returns {
             self.steps.exit();
-        } else if !self.steps.paths.is_empty() && !taken.iter().any(|own| own == name) {
+        } else if !self.steps.paths.is_empty() && !taken.iter().any(|used| used == name) {
             taken.push(name.to_owned());
         }
         result
@@ -183,10 +183,10 @@ impl<'a> Lowering<'a> {
         given: &[(Destination, Var)],
     ) {
         let function = self.steps.map.outside.functions.get_mut(symbol);
-        if let Some(function) = function.filter(|own| own.parameters.len() < arguments.len())
-            && given.iter().any(|own| matches!(own.0, Destination::Pointer { .. }))
+        if let Some(function) = function.filter(|function| function.parameters.len() < arguments.len())
+            && given.iter().any(|entry| matches!(entry.0, Destination::Pointer { .. }))
         {
-            function.parameters = arguments.iter().map(|own| spelling(own.0.ty())).collect();
+            function.parameters = arguments.iter().map(|argument| spelling(argument.0.ty())).collect();
         }
     }
 
@@ -204,13 +204,14 @@ impl<'a> Lowering<'a> {
 
     /// Adds to the blocks what external calls change besides their arguments, and what devices do.
     pub(super) fn settle_outside_changes(&mut self) {
-        let variables: BTreeMap<Var, Variable> = self.variables.values().map(|own| (own.var, *own)).collect();
+        let variables: BTreeMap<Var, Variable> =
+            self.variables.values().map(|variable| (variable.var, *variable)).collect();
         let lasting = self.lasting.keys().map(|var| variables[var]);
-        let volatile = lasting.filter(|&own| self.is_volatile(own)).collect_vec();
+        let volatile = lasting.filter(|&variable| self.is_volatile(variable)).collect_vec();
         if self.external_calls.is_empty() && volatile.is_empty() {
             return;
         }
-        let visible = self.symbols.iter().filter_map(|(symbol, own)| match own {
+        let visible = self.symbols.iter().filter_map(|(symbol, entry)| match entry {
             (Binding::Variable(variable, _), true) if !variable.is_const => Some((variable.var, *symbol)),
             _ => None,
         });
@@ -228,7 +229,7 @@ impl<'a> Lowering<'a> {
             let (size, mut commands) = (block.commands.len(), block.commands.into_iter());
             draft.block.line = block.line;
             let changed = volatile.iter().filter(|_| *from != start());
-            draft.block.commands.extend(changed.flat_map(|own| own.forget(self.machine())));
+            draft.block.commands.extend(changed.flat_map(|variable| variable.forget(self.machine())));
             let mut taken = 0;
             for (position, note) in notes {
                 draft
@@ -257,7 +258,7 @@ impl<'a> Lowering<'a> {
         for &var in escaped.perhaps.iter().filter(exists).chain(far).unique() {
             let variable = reach.variables[&var];
             if (variable.is_const && self.lasting.contains_key(&var))
-                || call.given.iter().any(|own| own.1 == var)
+                || call.given.iter().any(|entry| entry.1 == var)
             {
                 continue;
             }
@@ -291,9 +292,9 @@ impl<'a> Lowering<'a> {
         }
         let is_exported = |name: &&str| *name != "main" && !self.functions[name].is_static;
         let exported =
-            self.definitions.values().filter(|own| is_exported(&own.declarator.name.text)).copied();
+            self.definitions.values().filter(|function| is_exported(&function.declarator.name.text)).copied();
         let mut all = Summary::default();
-        for function in exported.sorted_by_key(|own| own.declarator.name.text).collect_vec() {
+        for function in exported.sorted_by_key(|function| function.declarator.name.text).collect_vec() {
             all.absorb(&self.summary_of_function(function));
         }
         let place = |var: Var| self.lasting[&var].map_or(Place::Variable(var), Place::Statics);
@@ -302,7 +303,7 @@ impl<'a> Lowering<'a> {
                 || (self.addressed.contains(var) && all.reads.contains(&place(var)))
         };
         let pointed_to =
-            self.globals.ordinary.values().chain(self.statics.values()).filter_map(|own| match own {
+            self.globals.ordinary.values().chain(self.statics.values()).filter_map(|binding| match binding {
                 Binding::Variable(pointer, Target::Variable(target))
                     if all.reads.contains(&place(pointer.var)) =>
                 {

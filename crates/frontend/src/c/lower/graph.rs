@@ -17,7 +17,7 @@ pub(super) fn assemble(mut steps: Steps, set_up: &[Command]) -> Program {
         places.entry(line.to_string()).or_default().push(*location);
     }
     let assertions = steps.faults.iter().filter(|fault| fault.kind.is_none());
-    places.entry("ERROR".to_owned()).or_insert_with(|| assertions.map(|own| own.location).collect());
+    places.entry("ERROR".to_owned()).or_insert_with(|| assertions.map(|fault| fault.location).collect());
     places.entry("exit".to_owned()).or_insert_with(|| vec![exit()]);
     let names = names(&mut steps);
     let Steps { mut builder, mut map, lines, mut blocks, faults, first_inputs, .. } = steps;
@@ -33,12 +33,13 @@ pub(super) fn assemble(mut steps: Steps, set_up: &[Command]) -> Program {
         if from == start() {
             draft.block.commands.splice(..0, set_up.iter().cloned());
             draft.notes.iter_mut().for_each(|note| note.0 += set_up.len());
-            let inputs = first_inputs.iter().map(|own| (set_up.len(), Note::Input(constant(1), own.clone())));
+            let inputs =
+                first_inputs.iter().map(|origin| (set_up.len(), Note::Input(constant(1), origin.clone())));
             draft.notes.splice(..0, inputs);
         }
         let approximation = approximation(&draft);
         let id = builder.add_block(source, draft.block, target);
-        approximations.extend(approximation.map(|own| (id, own)));
+        approximations.extend(approximation.map(|approximation| (id, approximation)));
         for (position, note) in draft.notes {
             if let Note::Input(guard, origin) = note {
                 map.outside.inputs.entry(id).or_default().push(Input { position, guard, origin });
@@ -49,17 +50,20 @@ pub(super) fn assemble(mut steps: Steps, set_up: &[Command]) -> Program {
         *locations = locations.iter().copied().filter_map(renamed).sorted().dedup().collect();
     }
     map.sites.retain_mut(|site| renamed(site.location).map(|location| site.location = location).is_some());
-    map.error_lines =
-        faults.iter().filter_map(|own| Some((renamed(own.location)?, lines[own.location.index()]))).collect();
+    map.error_lines = faults
+        .iter()
+        .filter_map(|fault| Some((renamed(fault.location)?, lines[fault.location.index()])))
+        .collect();
     let reached =
-        faults.into_iter().filter_map(|own| Some(Fault { location: renamed(own.location)?, ..own }));
-    let faults = reached.sorted_by_key(|own| own.location).collect_vec();
-    let ends = faults.iter().filter(|own| own.ends_run).map(|own| own.location).chain(renamed(exit()));
+        faults.into_iter().filter_map(|fault| Some(Fault { location: renamed(fault.location)?, ..fault }));
+    let faults = reached.sorted_by_key(|fault| fault.location).collect_vec();
+    let ends =
+        faults.iter().filter(|fault| fault.ends_run).map(|fault| fault.location).chain(renamed(exit()));
     builder
         .finish(start())
         .ending_only_at(ends.collect())
-        .with_errors(faults.iter().map(|own| own.location).collect())
-        .with_undefined(faults.iter().filter_map(|own| Some((own.location, own.kind?))).collect())
+        .with_errors(faults.iter().map(|fault| fault.location).collect())
+        .with_undefined(faults.iter().filter_map(|fault| Some((fault.location, fault.kind?))).collect())
         .approximated(approximations)
         .with_source_map(map)
 }
@@ -69,21 +73,26 @@ pub(super) fn assemble(mut steps: Steps, set_up: &[Command]) -> Program {
 fn add_first_checks(steps: &mut Steps) {
     let Some((shared, checks)) = steps.first_checks.take() else { return };
     let mut first = shared;
-    if steps.blocks.iter().any(|own| own.2 == shared && own.0 != start()) {
+    if steps.blocks.iter().any(|block| block.2 == shared && block.0 != start()) {
         steps.line = steps.lines[shared.index()];
         first = steps.location();
-        let leaving = steps.blocks.iter().filter(|own| own.0 == shared);
+        let leaving = steps.blocks.iter().filter(|block| block.0 == shared);
         let copies = leaving.map(|(_, draft, to)| (first, draft.clone(), *to)).collect_vec();
         steps
             .blocks
             .iter_mut()
-            .filter(|own| own.0 == start() && own.2 == shared)
-            .for_each(|own| own.2 = first);
+            .filter(|block| block.0 == start() && block.2 == shared)
+            .for_each(|block| block.2 = first);
         steps.blocks.extend(copies);
         let sites = steps.map.sites.iter().filter(|site| site.location == shared);
         let sites = sites.map(|&site| Site { location: first, ..site }).collect_vec();
         steps.map.sites.extend(sites);
-        steps.map.places.values_mut().filter(|own| own.contains(&shared)).for_each(|own| own.push(first));
+        steps
+            .map
+            .places
+            .values_mut()
+            .filter(|locations| locations.contains(&shared))
+            .for_each(|locations| locations.push(first));
     }
     let checks = checks.into_iter().map(|(block, fault)| (first, Draft { block, notes: Vec::new() }, fault));
     steps.blocks.extend(checks);
@@ -97,7 +106,7 @@ fn approximation(Draft { block, notes }: &Draft) -> Option<Approximation> {
     });
     let (mut unknown, mut found) = (unknown.peekable(), Approximation::default());
     for position in unknown.peek()?.0..=block.commands.len() {
-        while let Some((_, var, cause)) = unknown.next_if(|own| own.0 == position) {
+        while let Some((_, var, cause)) = unknown.next_if(|entry| entry.0 == position) {
             found.in_values.insert(var);
             found.causes.push(cause.clone());
         }
@@ -113,7 +122,7 @@ fn approximation(Draft { block, notes }: &Draft) -> Option<Approximation> {
             None => {}
         }
     }
-    Some(found).filter(|own| !own.is_exact_for(|_| true))
+    Some(found).filter(|approximation| !approximation.is_exact_for(|_| true))
 }
 
 /// For each location that some path leads to. It is its line, numbered on if the line has several.
@@ -129,11 +138,11 @@ fn names(steps: &mut Steps) -> Vec<Option<String>> {
     for (location, name) in [(start(), "start"), (exit(), "exit")] {
         names[location.index()] = std::mem::take(&mut reached[location.index()]).then(|| name.to_owned());
     }
-    let faults = steps.faults.iter().filter(|own| std::mem::take(&mut reached[own.location.index()]));
-    let name_of = |own: &Fault| {
-        format!("{}.{}", own.kind.map_or("error", |kind| kind.word()), steps.lines[own.location.index()])
+    let faults = steps.faults.iter().filter(|fault| std::mem::take(&mut reached[fault.location.index()]));
+    let name_of = |fault: &Fault| {
+        format!("{}.{}", fault.kind.map_or("error", |kind| kind.word()), steps.lines[fault.location.index()])
     };
-    for (name, locations) in faults.map(|own| (name_of(own), own.location)).into_group_map() {
+    for (name, locations) in faults.map(|fault| (name_of(fault), fault.location)).into_group_map() {
         for (number, location) in (1..).zip(&locations) {
             names[location.index()] =
                 Some(if locations.len() == 1 { name.clone() } else { format!("{name}.{number}") });

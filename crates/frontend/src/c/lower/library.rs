@@ -77,7 +77,7 @@ const LIBRARY: &str = "
     tolower toupper ungetc usleep vfprintf vprintf vsnprintf vsprintf write";
 
 pub(super) fn is_of_library(name: &str) -> bool {
-    LIBRARY.split_whitespace().any(|own| own == name.strip_prefix("__builtin_").unwrap_or(name))
+    LIBRARY.split_whitespace().any(|known| known == name.strip_prefix("__builtin_").unwrap_or(name))
 }
 
 impl Builtin {
@@ -131,12 +131,12 @@ impl Builtin {
         };
         if let Some(operation) = name.strip_suffix("_overflow") {
             let sign = |word: &str| {
-                [("add", "+"), ("sub", "-"), ("mul", "*")].into_iter().find(|own| word.starts_with(own.0))
+                [("add", "+"), ("sub", "-"), ("mul", "*")].into_iter().find(|entry| word.starts_with(entry.0))
             };
             if operation.len() == 3 {
                 return Some(Builtin::Checked(sign(operation)?.1, None));
             }
-            let (first, rest) = operation.split_at_checked(1).filter(|own| matches!(own.0, "s" | "u"))?;
+            let (first, rest) = operation.split_at_checked(1).filter(|parts| matches!(parts.0, "s" | "u"))?;
             let (stem, ty) = with_rank(rest.get(3..)?, first == "s")?;
             return stem.is_empty().then_some(Builtin::Checked(sign(rest)?.1, Some(ty)));
         }

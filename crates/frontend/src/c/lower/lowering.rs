@@ -104,7 +104,7 @@ impl<'a> Lowering<'a> {
         items.iter().for_each(|item| item.walk(&mut note));
         for item in items {
             if let Item::Declaration(Declaration::Names(_, names)) = item {
-                uses.labels.extend(names.iter().filter_map(|own| own.0.symbol()));
+                uses.labels.extend(names.iter().filter_map(|entry| entry.0.symbol()));
             }
         }
         Lowering {

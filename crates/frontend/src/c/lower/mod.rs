@@ -62,14 +62,14 @@ impl Lowering<'_> {
     fn directives(&mut self) -> Lowered {
         for (span, directive) in self.listing.directives() {
             let mut words =
-                directive.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|own| !own.is_empty());
+                directive.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|token| !token.is_empty());
             match (words.next(), words.next()) {
                 (Some("pragma"), Some("pack" | "ms_struct")) => self.has_packing_pragma = true,
                 (Some("pragma"), Some("redefine_extname")) => return Err(unsupported(&span, "this pragma")),
                 (Some("pragma"), Some("weak")) if directive.contains('=') => {
                     return Err(unsupported(&span, "this pragma"));
                 }
-                (Some("pragma"), Some("GCC")) if words.any(|own| own.ends_with("rapv")) => {
+                (Some("pragma"), Some("GCC")) if words.any(|word| word.ends_with("rapv")) => {
                     return Err(unsupported(&span, "this pragma").help("`--wrap` has signed overflow wrap"));
                 }
                 (Some("include" | "if" | "ifdef" | "ifndef"), _) => {

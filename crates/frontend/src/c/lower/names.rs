@@ -137,7 +137,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn enter_scope(&mut self, from: Option<usize>, to: Option<usize>) {
         let (map, mut from) = (&self.steps.map, self.steps.map.chain(from).peekable());
         let is_entered = |&index: &usize| {
-            while from.next_if(|&own| own > index).is_some() {
+            while from.next_if(|&position| position > index).is_some() {
                 budget::spend(1);
             }
             budget::spend(1);
@@ -148,8 +148,9 @@ impl<'a> Lowering<'a> {
         drop(from);
         if !entered.is_empty() {
             budget::spend(self.variables.len());
-            let is_local =
-                |own: &&Variable| entered.contains(&own.var) && !self.lasting.contains_key(&own.var);
+            let is_local = |variable: &&Variable| {
+                entered.contains(&variable.var) && !self.lasting.contains_key(&variable.var)
+            };
             let locals = self.variables.values().filter(is_local).copied().collect_vec();
             locals.into_iter().for_each(|variable| self.leave_uninitialised(variable));
         }

@@ -33,11 +33,11 @@ impl Number {
     }
 
     pub fn is_within(&self, (low, high): &Bounds) -> bool {
-        self.bounds.as_ref().is_some_and(|own| *low <= own.0 && own.1 <= *high)
+        self.bounds.as_ref().is_some_and(|range| *low <= range.0 && range.1 <= *high)
     }
 
     pub fn is_natural(&self) -> bool {
-        self.bounds.as_ref().is_some_and(|own| !own.0.is_negative())
+        self.bounds.as_ref().is_some_and(|range| !range.0.is_negative())
     }
 
     /// The remainder that is never negative.

@@ -68,7 +68,7 @@ impl<'a> Lowering<'a> {
             Some(Binding::Function) => Err(unsupported(span, "a pointer to a function")),
             Some(_) => Err(Mistake::new(span.clone(), format!("`{name}` is not a variable"))),
             None if FUNCTION_NAMES.contains(&name) => {
-                Ok(self.string(self.frame.function.map(|own| own.into()), span))
+                Ok(self.string(self.frame.function.map(|text| text.into()), span))
             }
             None => Err(self.undeclared(&Name { text: name, span: span.clone() })),
         }
@@ -79,7 +79,7 @@ impl<'a> Lowering<'a> {
         self.steps.count(span.len() / size_of::<Expr>());
         let element =
             if bytes.is_some() { Type::Integer(Integer::CHAR) } else { Type::Opaque("a wide string") };
-        let ty = Type::Array(self.types.id(element), bytes.as_ref().map(|own| own.len() as u64 + 1));
+        let ty = Type::Array(self.types.id(element), bytes.as_ref().map(|bytes| bytes.len() as u64 + 1));
         let shared = bytes.filter(|_| !self.is_unrecorded());
         let offset = shared.map_or(span.start, |bytes| *self.strings.entry(bytes).or_insert(span.start));
         let complaint = complaint(ty, &(offset..offset + 1));
@@ -99,8 +99,9 @@ impl<'a> Lowering<'a> {
                 if !matches!(index, Value::Number(index) if index.expr == constant(0)) {
                     return Err(unsupported(span, "pointer arithmetic"));
                 }
-                let [seen, own] = [self.types[pointee].ty, variable.ty].map(|ty| self.representation(ty));
-                if seen != own || variable.ty.as_integer().is_none() {
+                let [seen, declared] =
+                    [self.types[pointee].ty, variable.ty].map(|ty| self.representation(ty));
+                if seen != declared || variable.ty.as_integer().is_none() {
                     return Err(unsupported(
                         span,
                         "access to a variable through a pointer that is not to its integer type",

@@ -54,15 +54,15 @@ impl<'a> Lowering<'a> {
         expression: &'a Expression<'a>,
         evaluate: impl Fn(&mut Self) -> Lowered<Value>,
     ) -> Lowered<Value> {
-        let has_inner_effects = expression.operands.iter().any(|own| self.has_effects(own));
+        let has_inner_effects = expression.operands.iter().any(|expression| self.has_effects(expression));
         if self.is_unrecorded() || self.is_detached || !has_inner_effects || self.is_in_sequence(expression) {
             return evaluate(self);
         }
         let mut events = Vec::new();
         self.collect(expression, false, &mut events)?;
         // Each event that does more than read is compared with all the others.
-        let parts = events.iter().flat_map(|own| &own.parts);
-        self.steps.count(parts.clone().filter(|own| own.is_active()).count() * parts.count());
+        let parts = events.iter().flat_map(|event| &event.parts);
+        self.steps.count(parts.clone().filter(|part| part.is_active()).count() * parts.count());
         self.check_size(&expression.span)?;
         let (orders, early) = (self.orders(&events, expression)?, self.checked_early(expression, &events));
         if orders.len() == 1 && early.is_empty() {
@@ -128,7 +128,7 @@ impl<'a> Lowering<'a> {
             self.nested(span, |this| this.collect(operand, is_place, events))?;
         }
         let mut parts = if is_in_sequence {
-            events.drain(first..).flat_map(|own| own.parts).collect()
+            events.drain(first..).flat_map(|event| event.parts).collect()
         } else {
             Vec::new()
         };
@@ -139,7 +139,7 @@ impl<'a> Lowering<'a> {
             _ if is_write => {
                 let place = self.place_of(&operands[0]);
                 if matches!(place, Some(Place::Variable(_)))
-                    && operands[1..].iter().any(|own| self.leaves_write(own, place))
+                    && operands[1..].iter().any(|expression| self.leaves_write(expression, place))
                 {
                     return Err(unsequenced(expression));
                 }
@@ -171,7 +171,7 @@ impl<'a> Lowering<'a> {
             Kind::Chain(_) if self.is_in_sequence(expression) => &operands[operands.len() - 1..],
             _ => &operands[..],
         };
-        last.iter().any(|own| self.leaves_write(own, place))
+        last.iter().any(|expression| self.leaves_write(expression, place))
     }
 
     fn conflict(&self, first: &Part<'a>, second: &Part<'a>) -> Conflict {
@@ -179,14 +179,14 @@ impl<'a> Lowering<'a> {
             part.effects
                 .writes
                 .iter()
-                .any(|own| !matches!(own, Place::Variable(var) if !self.lasting.contains_key(var)))
+                .any(|place| !matches!(place, Place::Variable(var) if !self.lasting.contains_key(var)))
         };
-        let one_way = |Part { effects: own, .. }: &Part<'a>, other @ Part { effects, .. }: &Part<'a>| {
-            budget::spend(1 + own.writes.len() * (effects.reads.len() + effects.writes.len()));
+        let one_way = |Part { effects: summary, .. }: &Part<'a>, other @ Part { effects, .. }: &Part<'a>| {
+            budget::spend(1 + summary.writes.len() * (effects.reads.len() + effects.writes.len()));
             let used = effects.reads.iter().chain(&effects.writes);
-            if iproduct!(&own.writes, used).any(|(a, b)| self.overlap(*a, *b)) {
+            if iproduct!(&summary.writes, used).any(|(a, b)| self.overlap(*a, *b)) {
                 Conflict::Data
-            } else if own.may_stop && (effects.may_fail || is_seen(other)) {
+            } else if summary.may_stop && (effects.may_fail || is_seen(other)) {
                 Conflict::Control
             } else {
                 Conflict::None
@@ -197,7 +197,7 @@ impl<'a> Lowering<'a> {
             part.effects
                 .writes
                 .iter()
-                .any(|own| matches!(own, Place::Variable(var) if self.lasting.contains_key(var)))
+                .any(|place| matches!(place, Place::Variable(var) if self.lasting.contains_key(var)))
         };
         match (one_way(first, second), one_way(second, first)) {
             _ if (first.is_indivisible || second.is_indivisible)
@@ -216,7 +216,7 @@ impl<'a> Lowering<'a> {
         let is_passive = |event: &Event| !event.parts.iter().any(Part::is_active);
         let (mut conflicts, mut has_data) = (Vec::new(), false);
         let mut conflicting_parts = vec![Vec::new(); events.len()];
-        for (a, b) in iproduct!(events.iter().positions(|own| !is_passive(own)), 0..events.len()) {
+        for (a, b) in iproduct!(events.iter().positions(|event| !is_passive(event)), 0..events.len()) {
             budget::spend(1);
             if events[a.max(b)].first <= a.min(b) || (b < a && !is_passive(&events[b])) {
                 continue;
@@ -241,7 +241,8 @@ impl<'a> Lowering<'a> {
                 conflicting_parts[b].extend((conflict == Conflict::Data).then_some(j));
             }
         }
-        let involved = conflicts.iter().flat_map(|own| [own.0, own.1]).sorted().dedup().collect_vec();
+        let involved =
+            conflicts.iter().flat_map(|conflict| [conflict.0, conflict.1]).sorted().dedup().collect_vec();
         let too_many = || {
             Mistake::new(
                 whole.span.clone(),
@@ -249,7 +250,7 @@ impl<'a> Lowering<'a> {
             )
             .help("give the calls statements of their own")
         };
-        if involved.len() > MOST_ORDERS || conflicting_parts.iter().any(|own| !own.iter().all_equal()) {
+        if involved.len() > MOST_ORDERS || conflicting_parts.iter().any(|parts| !parts.iter().all_equal()) {
             return Err(too_many());
         }
         if !has_data && !involved.is_empty() {
@@ -264,9 +265,15 @@ impl<'a> Lowering<'a> {
         let (mut pending, mut orders) = (vec![Vec::new()], Vec::new());
         while let Some(order) = pending.pop() {
             budget::spend(1 + involved.len().pow(2));
-            let left = involved.iter().copied().filter(|own| !order.contains(own)).collect_vec();
-            for &next in left.iter().rev().filter(|&&next| !left.iter().any(|&own| is_within(own, next))) {
-                if order.iter().rev().take_while(|&&own| commute(own, next)).all(|&own| own < next) {
+            let left = involved.iter().copied().filter(|part| !order.contains(part)).collect_vec();
+            for &next in left.iter().rev().filter(|&&next| !left.iter().any(|&other| is_within(other, next)))
+            {
+                if order
+                    .iter()
+                    .rev()
+                    .take_while(|&&earlier| commute(earlier, next))
+                    .all(|&earlier| earlier < next)
+                {
                     pending.push([&order[..], &[next]].concat());
                 }
             }
@@ -281,7 +288,7 @@ impl<'a> Lowering<'a> {
     /// The operands without effects that may be undefined, if a call could stop the run before them.
     fn checked_early(&self, whole: &'a Expression<'a>, events: &[Event<'a>]) -> Vec<&'a Expression<'a>> {
         let stopping =
-            events.iter().filter(|event| event.parts.iter().any(|own| own.effects.may_stop)).collect_vec();
+            events.iter().filter(|event| event.parts.iter().any(|part| part.effects.may_stop)).collect_vec();
         let (mut early, mut pending) = (Vec::new(), vec![whole]);
         while let Some(expression) = pending.pop().filter(|_| self.conventions == Conventions::Gcc) {
             let is_beside = |event: &&Event| {
@@ -292,9 +299,9 @@ impl<'a> Lowering<'a> {
                 pending.extend(expression.operands.iter().filter(|_| !self.is_in_sequence(expression)));
             } else if stopping.iter().any(is_beside) && !self.is_object(expression) {
                 let (mut is_checked, mut reads_input) = (false, false);
-                expression.walk(&mut |own| {
-                    is_checked |= is_arithmetic(own);
-                    reads_input |= matches!(own.kind, Kind::Call);
+                expression.walk(&mut |part| {
+                    is_checked |= is_arithmetic(part);
+                    reads_input |= matches!(part.kind, Kind::Call);
                 });
                 early.extend((is_checked && !reads_input).then_some(expression));
             }

@@ -54,11 +54,13 @@ impl<'a> Lowering<'a> {
             named = Some(match specifier {
                 Specifier::Word(_) | Specifier::Qualifier(_) | Specifier::Attribute(_) => continue,
                 Specifier::Record(own) => {
-                    let attributes = own.attributes.iter().chain(after).map(|own| own.0).collect_vec();
+                    let attributes =
+                        own.attributes.iter().chain(after).map(|attribute| attribute.0).collect_vec();
                     self.nested(&own.keyword.span, |this| this.record(own, &attributes))?.into()
                 }
                 Specifier::Enum(own) => {
-                    let is_packed = own.attributes.iter().chain(after).any(|own| own.0 == Attribute::Packed);
+                    let is_packed =
+                        own.attributes.iter().chain(after).any(|attribute| attribute.0 == Attribute::Packed);
                     self.enumeration(own, is_packed)?.into()
                 }
                 Specifier::TypeOf(operand) => self.type_of(operand)?,
@@ -94,8 +96,11 @@ impl<'a> Lowering<'a> {
 
     /// The qualifiers of an array are those of its elements.
     fn qualified(&mut self, mut ty: Qualified, specifiers: &[Specifier]) -> Qualified {
-        let has =
-            |word| specifiers.iter().any(|own| matches!(own, Specifier::Qualifier(own) if *own == word));
+        let has = |word| {
+            specifiers
+                .iter()
+                .any(|specifier| matches!(specifier, Specifier::Qualifier(specifier) if *specifier == word))
+        };
         ty.is_const |= has("const");
         ty.is_volatile |= has("volatile");
         if let Type::Array(element, length) = ty.ty {
@@ -207,14 +212,14 @@ impl<'a> Lowering<'a> {
                 continue;
             };
             let base = self.base_type(specifiers)?;
-            let is_nameless = |own: &Specifier| matches!(own, Specifier::Record(own) if own.tag.is_none());
+            let is_nameless = |specifier: &Specifier| matches!(specifier, Specifier::Record(specifier) if specifier.tag.is_none());
             if names.is_empty() && specifiers.iter().any(is_nameless) {
-                is_placed_by_hand |= specifiers.iter().any(|own| as_attribute(own).is_some());
+                is_placed_by_hand |= specifiers.iter().any(|specifier| as_attribute(specifier).is_some());
                 members.push(Member { name: "", ty: base, is_bit_field: false });
             }
             for (declarator, width) in names {
-                is_placed_by_hand |=
-                    self::attributes(specifiers, declarator).any(|own| own.0 == Attribute::Packed);
+                is_placed_by_hand |= self::attributes(specifiers, declarator)
+                    .any(|attribute| attribute.0 == Attribute::Packed);
                 let ty = self.declared_type(base, specifiers, declarator)?;
                 // A size that is written and not known must not pass for that of a flexible member.
                 is_placed_by_hand |= matches!(ty.ty, Type::Array(_, None))
@@ -242,8 +247,9 @@ impl<'a> Lowering<'a> {
                 Type::Opaque("an `enum` without constants")
             }));
         };
-        let fits =
-            |ty: Integer, value: &Int| machine.range(ty).is_none_or(|own| (own.0..=own.1).contains(value));
+        let fits = |ty: Integer, value: &Int| {
+            machine.range(ty).is_none_or(|range| (range.0..=range.1).contains(value))
+        };
         let (mut values, mut next) = (Vec::new(), (Int::ZERO, Integer::INT));
         for (name, written) in &enumeration.constants {
             if let Some(written) = written {

@@ -22,18 +22,21 @@ const MOST_BLOCKS_OF_SET_UP: usize = 256;
 
 /// How many tests a statement has, outside its expressions. It saturates for a loop or a label.
 pub(super) fn tests_in(statement: &Statement) -> u8 {
-    let own = match &statement.action {
+    let tests = match &statement.action {
         Action::If(arms, _) => arms.len().try_into().unwrap_or(u8::MAX),
         Action::Switch(..) | Action::Loop(_) | Action::Labelled(..) | Action::Goto(_) => u8::MAX,
         _ => 0,
     };
-    statement.action.statements().into_iter().map(tests_in).fold(own, u8::saturating_add)
+    statement.action.statements().into_iter().map(tests_in).fold(tests, u8::saturating_add)
 }
 
 impl<'a> Lowering<'a> {
     /// Ends the set-up, unless these expressions can be a part of it.
     pub(super) fn continue_set_up(&mut self, expressions: impl IntoIterator<Item = &'a Expression<'a>>) {
-        let tests = expressions.into_iter().map(|own| self.summary_of(own).tests).fold(0, u8::saturating_add);
+        let tests = expressions
+            .into_iter()
+            .map(|expression| self.summary_of(expression).tests)
+            .fold(0, u8::saturating_add);
         match tests <= MOST_TESTS_IN_A_STEP && self.steps.set_up_size() <= MOST_BLOCKS_OF_SET_UP {
             true => self.steps.continue_set_up(),
             false => self.end_set_up(),
@@ -62,15 +65,18 @@ impl<'a> Lowering<'a> {
         let value = self.in_block(|this| {
             let [others @ .., last @ Statement { action: Action::Evaluate(Some(value)), .. }] = statements
             else {
-                return statements.iter().try_for_each(|own| this.statement(own)).map(|()| Value::void(span));
+                return statements
+                    .iter()
+                    .try_for_each(|statement| this.statement(statement))
+                    .map(|()| Value::void(span));
             };
-            others.iter().try_for_each(|own| this.statement(own))?;
+            others.iter().try_for_each(|statement| this.statement(statement))?;
             this.begin(&last.span, false);
             let mut value = this.full_value(value)?;
             if let Value::Pointer(pointer) = &mut value {
-                let own = Value::Pointer(pointer.clone());
+                let value = Value::Pointer(pointer.clone());
                 pointer.target = Target::Unknown;
-                this.lose_track_of(&own);
+                this.lose_track_of(&value);
             }
             Ok(value)
         })?;
@@ -116,7 +122,7 @@ impl<'a> Lowering<'a> {
                 this.step(span, |this| value.iter().try_for_each(|value| this.discard(value)))
             }
             Action::Block(inner) => {
-                this.in_block(|this| inner.iter().try_for_each(|own| this.statement(own)))
+                this.in_block(|this| inner.iter().try_for_each(|statement| this.statement(statement)))
             }
             Action::If(arms, last) => this.choice(arms, last.as_deref()),
             Action::Switch(value, body) => this.switch(value, body),
@@ -272,7 +278,7 @@ impl<'a> Lowering<'a> {
                 let first = self.case_value(first, ty)?;
                 let last = last.as_ref().map_or(Ok(first.clone()), |last| self.case_value(last, ty))?;
                 let switch = self.frame.jumps.switches.last_mut().ok_or_else(outside)?;
-                let overlaps = switch.taken.range(..=&last).next_back().is_some_and(|own| *own.1 >= first);
+                let overlaps = switch.taken.range(..=&last).next_back().is_some_and(|case| *case.1 >= first);
                 switch.taken.extend((first <= last).then(|| (first.clone(), last.clone())));
                 let is_new = first > last || !overlaps;
                 switch.cases.push(((first, last), landing));

@@ -178,7 +178,7 @@ impl Steps {
         let mut checks: Vec<(Block, Location)> = Vec::new();
         for (path, fault) in paths {
             let commands = path.draft.block.commands[path.settled..].to_vec();
-            if !checks.iter().any(|own| own.1 == fault && own.0.commands == commands) {
+            if !checks.iter().any(|check| check.1 == fault && check.0.commands == commands) {
                 checks.push((Block { commands, line: self.lines[fault.index()] }, fault));
             }
             self.paths.push(path);

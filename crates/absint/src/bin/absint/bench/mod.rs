@@ -60,7 +60,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
     let source = Source::read(&arguments.manifest)?;
     let manifest = Manifest::parse(&source)?;
     let memory_mb = common.memory.unwrap_or(manifest.memory_mb);
-    let programs = arguments.manifest.parent().filter(|own| *own != Path::new("")).unwrap_or(Path::new("."));
+    let programs =
+        arguments.manifest.parent().filter(|path| *path != Path::new("")).unwrap_or(Path::new("."));
     let timeout = if arguments.timeout.is_zero() { manifest.timeout } else { arguments.timeout };
     let jobs = arguments.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get();
     let runner = Runner {

@@ -70,7 +70,8 @@ impl Runner {
             system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, memory);
             if is_interrupted() {
                 break Err(None);
-            } else if system.process(pid).is_some_and(|own| own.memory() / MEGABYTE >= self.memory_mb) {
+            } else if system.process(pid).is_some_and(|process| process.memory() / MEGABYTE >= self.memory_mb)
+            {
                 break Err(Some(Outcome::Memory));
             } else if start.elapsed() > self.timeout.saturating_add(GRACE) {
                 break Err(Some(Outcome::Timeout));
