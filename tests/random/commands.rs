@@ -72,9 +72,10 @@ impl Trial {
         let fairness = (0..pairs).map(|_| format!("({}, {})", generator.atom(), generator.atom())).collect();
         let (blocks, rng) = (generator.blocks(), &mut generator.rng);
         let method = match (command, rng.u8(0..8)) {
-            (Ctlstar | Mu, 0 | 1) => Abstraction([Conflict, IntegerProgram, Tree][rng.usize(..3)]),
-            (Ctlstar, 2 | 3) => Prophecy,
-            (Ctlstar, 4) => Tableau,
+            (Safety, 3 | 4 | 7) => Pdr,
+            (_, 0 | 1) => Abstraction([Conflict, IntegerProgram, Tree][rng.usize(..3)]),
+            (Ctlstar, 3) | (_, 2) => Prophecy,
+            (_, 4) => Tableau,
             (_, 5 | 6) => Explicit,
             _ => Auto,
         };

@@ -6,6 +6,7 @@ mod evidence;
 mod exploration;
 mod finite;
 mod game;
+mod invariant;
 mod model_question;
 mod question;
 mod refinement;
@@ -26,6 +27,7 @@ pub use finite::{
     Cause, Comparison, Culprit, Distinction, Environment, Menu, ModeSwitch, ModelAnswer, Preorder, Trace,
 };
 pub use game::{Argument, Play, Round};
+pub use invariant::InductiveInvariant;
 pub use model_question::ModelQuestion;
 pub use question::{Initial, Kind, Question};
 pub use refinement::{Finding, Refinement};

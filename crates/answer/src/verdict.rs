@@ -7,6 +7,7 @@ use absint_program::{BlockId, Location, Misspelling};
 
 use crate::derivation::Derivation;
 use crate::exploration::Exploration;
+use crate::invariant::InductiveInvariant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -74,6 +75,8 @@ pub enum Evidence {
     Regions(Box<Derivation>),
     /// Tables about the states that were found by running the program.
     States(Box<Exploration>),
+    /// Assertions at loop heads, as terms.
+    Invariant(Box<InductiveInvariant>),
     /// The engine has to be taken at its word.
     Missing,
 }
@@ -100,7 +103,7 @@ impl Evidence {
                 derivation.refinement.is_none()
                     && derivation.claims.iter().all(|claim| claim.counter_prophecies.is_none())
             }
-            Evidence::States(_) => true,
+            Evidence::States(_) | Evidence::Invariant(_) => true,
             Evidence::Missing => false,
         }
     }

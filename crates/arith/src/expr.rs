@@ -63,6 +63,9 @@ impl Operator {
 }
 
 impl Comparison {
+    pub const ALL: [Comparison; 6] =
+        [Comparison::Eq, Comparison::Ne, Comparison::Lt, Comparison::Le, Comparison::Gt, Comparison::Ge];
+
     pub fn holds<T: Ord>(self, left: &T, right: &T) -> bool {
         match self {
             Comparison::Eq => left == right,

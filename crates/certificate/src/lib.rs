@@ -5,6 +5,7 @@
 
 mod file;
 mod game;
+mod invariant;
 mod path;
 mod states;
 mod tables;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use file::{FORMAT, Unreadable, VERSION, variable_symbol};
 pub use game::{GameClaim, Round, StrategyMove};
+pub use invariant::{Assertion, Invariant};
 pub use path::{
     Advance, Edge, Gain, Goal, Link, Lower, Marks, Node, Origin, Part, PathClaim, Reduction, Relation, Step,
     Termination, Tour, Upper,
@@ -60,6 +62,8 @@ pub enum Proof {
     },
     /// About the states that are found by running the program.
     States { shows: Shown, exploration: Exploration },
+    /// That a condition holds in every reachable state.
+    Invariant { shows: Shown, invariant: Invariant },
 }
 
 /// The preconditions that one proof gives. Those of the answer lie within the union of all.

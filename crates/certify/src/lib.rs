@@ -1,6 +1,7 @@
 //! An answer's evidence as a certificate.
 
 mod game;
+mod invariant;
 mod model;
 mod notation;
 mod path;
@@ -85,6 +86,9 @@ fn proof(program: &Program, proof: &Proof, notation: &mut Notation) -> Option<wr
         },
         Evidence::States(exploration) => {
             written::Proof::States { shows, exploration: states::exploration(program, exploration, notation) }
+        }
+        Evidence::Invariant(invariant) => {
+            written::Proof::Invariant { shows, invariant: invariant::invariant(program, invariant) }
         }
         Evidence::Missing => return None,
     })

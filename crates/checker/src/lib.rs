@@ -7,6 +7,7 @@
 
 mod condition;
 mod error;
+mod invariant;
 mod proofs;
 mod question;
 mod reader;

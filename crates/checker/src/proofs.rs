@@ -7,8 +7,8 @@ use absint_program::Program;
 use crate::condition::Condition::Truth;
 use crate::error::Error;
 use crate::regions::{Checker, Preconditions};
-use crate::states;
 use crate::validity::Judge;
+use crate::{invariant, states};
 
 pub(crate) fn check(
     program: &Program,
@@ -39,6 +39,9 @@ pub(crate) fn check(
                 .map(|()| shows)?,
             Proof::States { shows, exploration } => {
                 states::check(&checker(), exploration, [&shows.initial, &shows.everywhere]).map(|()| shows)?
+            }
+            Proof::Invariant { shows, invariant } => {
+                invariant::check(&checker(), invariant, shows).map(|()| shows)?
             }
             Proof::Tables(_) => {
                 return Err(Error::Malformed("tables by themselves are about a finite model".to_owned()));

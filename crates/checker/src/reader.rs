@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::condition::{Condition, Fresh, Store, Test, all, any, atom, non_negative, residue};
 use crate::error::{Error, entry};
-use crate::semantics::Effect;
+use crate::semantics::{Assertion, Effect};
 
 pub(crate) struct Reader<'a> {
     shared: &'a [Shared],
@@ -54,6 +54,15 @@ impl<'a> Reader<'a> {
     pub fn variables(&self, text: &'a str) -> Result<VarSet, Error> {
         let vars = |text: &str| text.split_whitespace().map(|name| self.symbols.get(name).copied()).collect();
         self.read(text, "a list of variables", vars)
+    }
+
+    pub fn assertion(&self, lines: &[String], fresh: &Fresh) -> Result<Assertion, Error> {
+        let leaf = |word: &str| {
+            self.symbols.get(word).map(|&var| var.into()).or_else(|| Some(word.parse::<Int>().ok()?.into()))
+        };
+        Assertion::of(lines, leaf, fresh).ok_or_else(|| {
+            Error::Malformed("an assertion is not a list of terms that ends in a condition".to_owned())
+        })
     }
 
     pub fn relation(&self, relation: &'a Relation, fresh: &Fresh) -> Result<Effect, Error> {

@@ -148,12 +148,17 @@ impl Execution<'_> {
                 self.operate(*operator, left, right)
             }
             Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => {
-                let (truth, result) = (self.condition(expr), self.local());
-                let case = |condition, number: Int| all([condition, equal(&result, &number.into())]);
-                self.facts.push(any([case(truth.not(), Int::ZERO), case(truth, Int::ONE)]));
-                result
+                let truth = self.condition(expr);
+                self.indicator(truth)
             }
         }
+    }
+
+    fn indicator(&mut self, truth: Condition) -> Linear {
+        let result = self.local();
+        let case = |condition, number: Int| all([condition, equal(&result, &number.into())]);
+        self.facts.push(any([case(truth.not(), Int::ZERO), case(truth, Int::ONE)]));
+        result
     }
 
     fn operate(&mut self, operator: Operator, left: Linear, right: Linear) -> Linear {
@@ -177,17 +182,91 @@ impl Execution<'_> {
             Expr::And(operands) => all(operands.iter().map(|operand| self.condition(operand))),
             Expr::Or(operands) => any(operands.iter().map(|operand| self.condition(operand))),
             Expr::Compare(comparison, operands) => {
-                let (left, right) = (self.value(&operands[0]), self.value(&operands[1]));
-                match comparison {
-                    Comparison::Eq => equal(&left, &right),
-                    Comparison::Ne => equal(&left, &right).not(),
-                    Comparison::Ge => non_negative(&left - &right),
-                    Comparison::Lt => non_negative(&left - &right).not(),
-                    Comparison::Le => non_negative(&right - &left),
-                    Comparison::Gt => non_negative(&right - &left).not(),
-                }
+                compare(*comparison, &self.value(&operands[0]), &self.value(&operands[1]))
             }
             _ => equal(&self.value(expr), &Linear::default()).not(),
         }
+    }
+}
+
+/// A condition whose terms are shared.
+pub(crate) struct Assertion {
+    /// Its guard defines the locals that the condition mentions, and always has a solution.
+    pub definitions: Effect,
+    pub condition: Condition,
+}
+
+#[derive(Clone)]
+enum Sorted {
+    Integer(Linear),
+    Boolean(Condition),
+}
+
+impl Assertion {
+    /// `None` unless each line is an operator with operands of its sort, and the last is a condition.
+    pub fn of(lines: &[String], leaf: impl Fn(&str) -> Option<Linear>, fresh: &Fresh) -> Option<Assertion> {
+        let mut execution =
+            Execution { fresh, store: Store::default(), locals: Vec::new(), facts: Vec::new() };
+        let mut terms: Vec<Sorted> = Vec::new();
+        for line in lines {
+            let mut words = line.split(' ');
+            let (symbol, mut integers, mut booleans) = (words.next()?, Vec::new(), Vec::new());
+            for word in words {
+                match word.strip_prefix('@').map_or_else(
+                    || leaf(word).map(Sorted::Integer),
+                    |index| terms.get(index.parse::<usize>().ok()?).cloned(),
+                )? {
+                    Sorted::Integer(value) => integers.push(value),
+                    Sorted::Boolean(condition) => booleans.push(condition),
+                }
+            }
+            let operator = [Operator::Mul, Operator::Div, Operator::Rem, Operator::And]
+                .into_iter()
+                .find(|operator| operator.symbol() == symbol);
+            terms.push(match (symbol, &integers[..], &booleans[..]) {
+                ("&&", [], _) => Sorted::Boolean(all(booleans)),
+                ("||", [], _) => Sorted::Boolean(any(booleans)),
+                ("!", [], [operand]) => Sorted::Boolean(operand.not()),
+                ("int", [], [condition]) => Sorted::Integer(execution.indicator(condition.clone())),
+                ("-", [operand], []) => Sorted::Integer(-operand),
+                ("+", _, []) => {
+                    Sorted::Integer(integers.iter().fold(Linear::default(), |sum, operand| &sum + operand))
+                }
+                (_, [left, right], []) => match operator {
+                    Some(operator) => {
+                        Sorted::Integer(execution.operate(operator, left.clone(), right.clone()))
+                    }
+                    None => Sorted::Boolean(compare(
+                        Comparison::ALL.into_iter().find(|comparison| comparison.symbol() == symbol)?,
+                        left,
+                        right,
+                    )),
+                },
+                _ => return None,
+            });
+        }
+        let Sorted::Boolean(condition) = terms.pop()? else { return None };
+        Some(Assertion {
+            definitions: Effect::exact(execution.locals, all(execution.facts), Store::default()),
+            condition,
+        })
+    }
+
+    /// The definitions and the condition, said of `store` with new locals.
+    pub fn on(&self, store: &Store, fresh: &Fresh) -> (Condition, Condition) {
+        let mut store = store.clone();
+        store.extend(self.definitions.locals.iter().map(|&local| (local, fresh.var().into())));
+        (self.definitions.guard.at(&store), self.condition.at(&store))
+    }
+}
+
+fn compare(comparison: Comparison, left: &Linear, right: &Linear) -> Condition {
+    match comparison {
+        Comparison::Eq => equal(left, right),
+        Comparison::Ne => equal(left, right).not(),
+        Comparison::Ge => non_negative(left - right),
+        Comparison::Lt => non_negative(left - right).not(),
+        Comparison::Le => non_negative(right - left),
+        Comparison::Gt => non_negative(right - left).not(),
     }
 }

@@ -9,14 +9,13 @@ use absint_finite::{Checker, Structure};
 use absint_kripke::{State, Truth, Valuation};
 use absint_logic::{Atom, Closure, Id, Node, Quantifier, World};
 use absint_program::Location;
-use absint_system::{
-    Effort, Engine, Finding, InitialStates, Knowledge, Problem, bounds_of_atom, bounds_of_condition,
-};
+use absint_system::{Effort, Engine, Finding, InitialStates, Knowledge, Problem};
 use itertools::Itertools;
 
 use crate::labels::Labels;
 use crate::roots::{Extent, Root, Roots, store_of};
 use crate::search::Search;
+use crate::trail::Trail;
 
 /// A search that cannot close can only find runs, and most that it finds are short. It gets a share.
 const SHARE_IF_OPEN: u64 = 8;
@@ -30,9 +29,14 @@ const MOST_LISTED: usize = 256;
 /// Explicit search, as an engine.
 pub struct Explorer<'p> {
     problem: &'p Problem<'p>,
-    /// The stores to begin from, if the engine is not to choose.
-    stores: Option<Vec<Point>>,
+    origin: Origin,
     begun: Option<Begun<'p>>,
+}
+
+enum Origin {
+    Chosen,
+    Stores(Vec<Point>),
+    Trail(Trail),
 }
 
 struct Begun<'p> {
@@ -51,30 +55,36 @@ struct Begun<'p> {
 impl<'p> Explorer<'p> {
     /// It begins from every initial state if they are few, and otherwise from some.
     pub fn new(problem: &'p Problem<'p>) -> Explorer<'p> {
-        Explorer { problem, stores: None, begun: None }
+        Explorer { problem, origin: Origin::Chosen, begun: None }
     }
 
     /// It begins from the initial states that have the values of one of the `stores`.
     pub fn from_stores(problem: &'p Problem<'p>, stores: Vec<Point>) -> Explorer<'p> {
-        Explorer { problem, stores: Some(stores), begun: None }
+        Explorer { problem, origin: Origin::Stores(stores), begun: None }
+    }
+
+    /// It expands the states of `trail` alone, and then all that come after.
+    pub fn along(problem: &'p Problem<'p>, trail: Trail) -> Explorer<'p> {
+        Explorer { problem, origin: Origin::Trail(trail), begun: None }
     }
 
     fn begin(&self, known: &Knowledge, effort: Effort) -> Option<Begun<'p>> {
         let (problem, mut closure) = (self.problem, self.problem.closure.clone());
-        let initial = InitialStates::of(
-            problem.program,
-            |location| &problem.live()[location.index()],
-            effort.block_cases(),
-        );
-        let initial = initial.meeting(|location| {
-            bounds_of_condition(&closure, problem.assumption, &|atom| {
-                bounds_of_atom(problem.program, atom, location)
-            })
-        });
-        let roots = match &self.stores {
-            Some(stores) => Some(Roots::among(problem, &initial, stores)).filter(|_| problem.may_sample())?,
-            None => Roots::choose(problem, &initial, known)?,
+        let initial = problem.initial_states(effort);
+        let roots = match &self.origin {
+            Origin::Chosen => Roots::choose(problem, &initial, known)?,
+            _ if !problem.may_sample() => return None,
+            Origin::Stores(stores) => Roots::among(
+                problem,
+                &initial,
+                initial.at.iter().map(|entry| entry.0).cartesian_product(stores),
+            ),
+            Origin::Trail(Trail { start, .. }) => Roots::among(problem, &initial, [(start.0, &start.1)]),
         };
+        // More effort may show some of the stores to be initial.
+        if roots.extent == Extent::Samples && roots.states.is_empty() {
+            return None;
+        }
         // A variable that is not live can still tell whether a state is initial, or which past it has.
         let has_initial = closure.ids().any(|id| closure[id] == Node::Atom(Atom::Initial));
         let are_certain =
@@ -83,6 +93,9 @@ impl<'p> Explorer<'p> {
             return None;
         }
         let mut search = Search::new(problem, &roots.states)?;
+        if let Origin::Trail(trail) = &self.origin {
+            search.follow(&trail.steps)?;
+        }
         let labels = Labels::new(&closure, &mut search);
         let has_path = closure.quantified(Quantifier::Some, World::Program, Id::TRUE);
         Some(Begun { problem, closure, has_path, initial, roots, search, labels, is_exhausted: false })
@@ -91,6 +104,17 @@ impl<'p> Explorer<'p> {
 
 impl Engine for Explorer<'_> {
     fn advance(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding> {
+        self.turn(known, effort, SHARE_IF_OPEN)
+    }
+}
+
+impl Explorer<'_> {
+    /// A turn that goes on only while the search may come to cover every run.
+    pub fn exhaust(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding> {
+        self.turn(known, effort, u64::MAX)
+    }
+
+    fn turn(&mut self, known: &Knowledge, effort: Effort, share_if_open: u64) -> Option<Finding> {
         let steps = effort.steps(self.problem.program.edges().len());
         if self.begun.is_none() {
             self.begun = budget::attempt(steps, || self.begin(known, effort)).ok()?;
@@ -102,7 +126,7 @@ impl Engine for Explorer<'_> {
         let (search, before) = (&mut begun.search, budget::spent());
         let share = |search: &Search| match search.can_close() && begun.roots.extent != Extent::Samples {
             true => steps,
-            false => steps / SHARE_IF_OPEN,
+            false => steps / share_if_open,
         };
         let grow = || {
             while !search.has_ended() && budget::spent() - before < share(search) {
@@ -110,6 +134,9 @@ impl Engine for Explorer<'_> {
             }
         };
         budget::attempt(u64::MAX, grow).ok()?;
+        if share(search) == 0 {
+            return None;
+        }
         let size = search.state_count() + search.edge_count();
         tracing::info!(states = search.state_count(), edges = search.edge_count(), "searched");
         let finding = budget::attempt(steps + CHECKING_STEPS * size as u64, || begun.check()).ok()?;

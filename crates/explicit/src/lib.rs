@@ -12,6 +12,8 @@ mod labels;
 mod points;
 mod roots;
 mod search;
+mod trail;
 
 pub use control::has_only_control;
 pub use engine::Explorer;
+pub use trail::Trail;

@@ -62,17 +62,18 @@ impl Roots {
         (problem.may_sample() && !states.is_empty()).then_some(Roots { states, extent: Extent::Samples })
     }
 
-    /// The initial states that have the values of one of the `stores`.
-    pub fn among(problem: &Problem, initial: &InitialStates, stores: &[Point]) -> Roots {
-        let pairs = initial.at.iter().cartesian_product(stores);
-        let states = pairs.filter(|((_, states), store)| states.must.proved().contains(store)).map(
-            |((location, _), store)| {
-                (
-                    *location,
-                    live_at(problem, *location).into_iter().map(|var| store.get(var).clone()).collect(),
-                )
-            },
-        );
+    /// Those of the `states` that certainly are initial.
+    pub fn among<'a>(
+        problem: &Problem,
+        initial: &InitialStates,
+        states: impl IntoIterator<Item = (Location, &'a Point)>,
+    ) -> Roots {
+        let is_initial = |(location, store): &(Location, &Point)| {
+            initial.at.iter().any(|(at, states)| at == location && states.must.proved().contains(store))
+        };
+        let states = states.into_iter().filter(is_initial).map(|(location, store)| {
+            (location, live_at(problem, location).into_iter().map(|var| store.get(var).clone()).collect())
+        });
         Roots { states: states.unique().collect(), extent: Extent::Samples }
     }
 }

@@ -1,13 +1,14 @@
 //! The graph of states, grown by breadth. It can be left at any step, and taken up again.
 
 use absint_answer::{ChoiceDomain, Hop};
-use absint_arith::{Int, Var};
+use absint_arith::Int;
 use absint_budget as budget;
 use absint_kripke::{PackedStates, Relation, State};
 use absint_program::{BlockId, Edge, Location};
 use absint_system::Problem;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::choices::{domain, split_guard};
 use crate::code::{Machine, Outcome, Routine, Value};
@@ -22,7 +23,7 @@ pub(crate) struct Search<'p> {
     problem: &'p Problem<'p>,
     pub machine: Machine,
     /// For each location, once a state is there.
-    sites: Vec<Option<Site>>,
+    blocks: Vec<Option<Vec<CompiledBlock>>>,
     pub choices: Vec<ChoiceDomain>,
     /// Each is its location, and then the values of the variables that are live there.
     states: PackedStates,
@@ -38,11 +39,8 @@ pub(crate) struct Search<'p> {
     pub moving: FixedBitSet,
     pub stuck: FixedBitSet,
     successors: Successors,
-}
-
-struct Site {
-    live: Vec<Var>,
-    blocks: Option<Vec<CompiledBlock>>,
+    /// More tuples to try for some blocks.
+    hints: FxHashMap<BlockId, Vec<Vec<Int>>>,
 }
 
 struct CompiledBlock {
@@ -83,11 +81,11 @@ impl<'p> Search<'p> {
         let (choices, ends, targets, uncertain, expanded, open, moving, stuck, successors) =
             Default::default();
         let machine = Machine::new(problem.program.variables().len());
-        let sites = problem.program.locations().map(|_| None).collect();
+        let blocks = problem.program.locations().map(|_| None).collect();
         Some(Search {
             problem,
             machine,
-            sites,
+            blocks,
             choices,
             states,
             ends,
@@ -98,6 +96,7 @@ impl<'p> Search<'p> {
             moving,
             stuck,
             successors,
+            hints: FxHashMap::default(),
         })
     }
 
@@ -130,6 +129,39 @@ impl<'p> Search<'p> {
         open
     }
 
+    /// Expands the states that the `steps` lead through from the first root, and leaves those beside
+    /// them open. `None` if a step cannot be taken.
+    pub fn follow(&mut self, steps: &[(BlockId, Vec<Int>)]) -> Option<()> {
+        steps.iter().for_each(|(block, tuple)| self.hints.entry(*block).or_default().push(tuple.clone()));
+        // States have their turns in order, so the whole run has to be known before the first has.
+        let (mut run, mut values) = (FxHashSet::default(), self.states.values(0).collect_vec());
+        for (block, tuple) in steps {
+            let edge = self.problem.program.edge(*block);
+            self.problem.live()[edge.from.index()]
+                .iter()
+                .zip(&values[1..])
+                .for_each(|(var, &value)| self.machine.set(var, value));
+            self.compile_site(edge.from);
+            let compiled =
+                self.blocks[edge.from.index()].iter().flatten().find(|compiled| compiled.id == *block)?;
+            let tuple = tuple.iter().map(Int::to_i128).collect::<Option<Vec<_>>>()?;
+            run.insert(std::mem::replace(&mut values, vec![edge.to.index() as Value]));
+            (self.machine.run(&compiled.routine, &tuple, &mut values) == Outcome::Taken).then_some(())?;
+        }
+        while !self.has_ended() {
+            let state = self.states.values(self.ends.len() as State).collect_vec();
+            if state == values {
+                break;
+            } else if run.contains(&state) {
+                self.expand();
+            } else {
+                self.open.grow_and_insert(self.ends.len());
+                self.ends.push(self.targets.len() as u32);
+            }
+        }
+        Some(())
+    }
+
     /// Gives the next state its turn.
     pub fn expand(&mut self) {
         let state = self.ends.len();
@@ -157,12 +189,10 @@ impl<'p> Search<'p> {
     /// Gives the machine's variables the values of `state`.
     pub fn load(&mut self, state: State) -> Location {
         let location = self.location(state);
-        let new = || Site { live: self.problem.live()[location.index()].iter().collect(), blocks: None };
-        let site = self.sites[location.index()].get_or_insert_with(new);
-        site.live
+        self.problem.live()[location.index()]
             .iter()
             .zip(self.states.values(state).skip(1))
-            .for_each(|(&var, value)| self.machine.set(var, value));
+            .for_each(|(var, value)| self.machine.set(var, value));
         location
     }
 
@@ -212,21 +242,13 @@ impl<'p> Search<'p> {
 
     /// Those of the state that is loaded. It is false if some block has a result that is not known.
     fn find_successors(&mut self, location: Location) -> bool {
-        if self.sites[location.index()].as_ref().is_some_and(|site| site.blocks.is_none()) {
-            let edges = self.problem.program.edges_from(location);
-            let (blocks, domains): (_, Vec<_>) = edges.into_iter().map(|edge| self.compile(edge)).unzip();
-            self.choices.extend(domains.into_iter().flatten());
-            self.sites[location.index()]
-                .iter_mut()
-                .zip([blocks])
-                .for_each(|(site, blocks)| site.blocks = Some(blocks));
-        }
+        self.compile_site(location);
         let Successors { values, list, is_open } = &mut self.successors;
         values.clear();
         list.clear();
         *is_open = false;
         let mut runs = 0;
-        for block in self.sites[location.index()].iter().flat_map(|site| site.blocks.iter().flatten()) {
+        for block in self.blocks[location.index()].iter().flatten() {
             if let Some(test) = &block.may_be_enabled {
                 *is_open |= self.machine.run(test, &[], values) != Outcome::Disabled;
             }
@@ -247,6 +269,15 @@ impl<'p> Search<'p> {
         true
     }
 
+    fn compile_site(&mut self, location: Location) {
+        if self.blocks[location.index()].is_none() {
+            let edges = self.problem.program.edges_from(location);
+            let (blocks, domains): (_, Vec<_>) = edges.into_iter().map(|edge| self.compile(edge)).unzip();
+            self.choices.extend(domains.into_iter().flatten());
+            self.blocks[location.index()] = Some(blocks);
+        }
+    }
+
     fn compile(&mut self, edge: Edge) -> (CompiledBlock, Option<ChoiceDomain>) {
         let (program, live, terms) =
             (self.problem.program, &self.problem.live()[edge.to.index()], &mut self.machine.terms);
@@ -256,6 +287,13 @@ impl<'p> Search<'p> {
             .is_none_or(|approximation| approximation.is_exact_for(|var| live.contains(var)));
         let mut domain = domain(edge.id, &action, program.variables().len(), terms);
         if let Some(domain) = &mut domain {
+            domain.tuples = domain
+                .tuples
+                .iter()
+                .chain(self.hints.get(&edge.id).into_iter().flatten())
+                .unique()
+                .cloned()
+                .collect();
             let count = domain.tuples.len();
             domain.tuples.retain(|tuple| tuple.iter().all(|value| value.to_i128().is_some()));
             domain.is_complete &= domain.tuples.len() == count;

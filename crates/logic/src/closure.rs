@@ -205,6 +205,20 @@ impl Closure {
         self.intern(Node::SomeBefore(operand), Node::AllBefore(!operand))
     }
 
+    /// If `id` is `AG p` for a condition `p`, or a conjunction of such formulas: the conditions.
+    pub fn invariants_in(&self, id: Id) -> Option<Vec<Id>> {
+        let conjuncts = if let Node::And(operands) = &self[id] { &operands[..] } else { &[id] };
+        let condition = |&conjunct: &Id| {
+            let Node::ForAll(World::Program, path) = self[conjunct] else { return None };
+            let Node::Release(Id::FALSE, condition) = self[path] else { return None };
+            self.below(condition, |_| false)
+                .into_iter()
+                .all(|part| self[part].is_propositional())
+                .then_some(condition)
+        };
+        conjuncts.iter().map(condition).collect()
+    }
+
     /// The operands of a formula, or the body of a fixpoint.
     pub fn parts(&self, id: Id) -> Vec<Id> {
         match self[id] {

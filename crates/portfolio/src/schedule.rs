@@ -1,5 +1,7 @@
 //! The turns of one round, in order, each with its reason.
 
+use absint_explicit::has_only_control;
+use absint_pdr::asks_for_invariant;
 use absint_system::{Knowledge, Problem};
 
 /// How a question about a program is decided.
@@ -14,6 +16,8 @@ pub enum Method {
     Tableau,
     /// Running the program, and checking the graph of its states.
     Explicit,
+    /// Property-directed reachability. It decides only whether a condition always holds.
+    Pdr,
     /// Abstraction to a partial model, and refinement.
     Abstraction(absint_refine::Separation),
 }
@@ -25,6 +29,9 @@ pub(crate) enum Solver {
     Sample,
     Prophecy,
     Explicit,
+    /// Explicit search, for as long as it may cover every run.
+    Exhaustive,
+    Pdr,
     Abstraction,
 }
 
@@ -34,65 +41,106 @@ pub(crate) struct Turn {
     pub from_round: u32,
     /// How many levels of effort it gets beyond the round's.
     pub ahead: u32,
-    /// Whether the whole of it has a budget. Otherwise only each of its techniques has one.
+    /// Whether it is cut off at the round's budget, and then tried again with the same effort.
+    /// Otherwise only each of its techniques has a budget, and they are many on a large program.
     pub is_brief: bool,
-    pub applies: fn(&Problem, &Knowledge) -> bool,
+    pub applies: fn(&Features, &Knowledge) -> bool,
 }
 
-const fn turn(solver: Solver, applies: fn(&Problem, &Knowledge) -> bool) -> Turn {
+/// What the schedule asks of a problem.
+pub(crate) struct Features {
+    /// It has several variables, all flags and program counters.
+    is_finite: bool,
+    is_large: bool,
+    /// It asks whether a condition always holds.
+    is_invariance: bool,
+    may_sample: bool,
+    /// Counter prophecies are allowed, and differ from truth prophecies on it.
+    takes_counters: bool,
+}
+
+/// From this many live variables, or blocks, cubes often multiply beyond any budget.
+const MANY_VARIABLES: usize = 7;
+const MANY_BLOCKS: usize = 80;
+
+impl Features {
+    pub fn of(problem: &Problem) -> Features {
+        let Problem { program, closure, question, goal, .. } = problem;
+        // Only the game on cubes finds a hostile environment, so an open program goes there first.
+        let is_closed = question.environment.is_empty();
+        let has_many_variables = || problem.live().iter().any(|live| live.iter().count() >= MANY_VARIABLES);
+        let has_path_formula = closure.ids().any(|id| {
+            !closure.is_state(id)
+                && closure[id].operands().into_iter().any(|operand| !closure.is_state(operand))
+        });
+        Features {
+            is_finite: is_closed && has_only_control(problem),
+            is_large: is_closed
+                && (program.edges().len() >= MANY_BLOCKS
+                    || (program.variables().len() >= MANY_VARIABLES && has_many_variables())),
+            is_invariance: asks_for_invariant(problem),
+            may_sample: problem.may_sample(),
+            takes_counters: has_path_formula && !goal.needs_evidence,
+        }
+    }
+
+    /// Whether Spacer is likelier than cubes to give the verdict, which is still open.
+    fn favours_pdr(&self, known: &Knowledge) -> bool {
+        self.is_large && self.is_invariance && !known.is_decided()
+    }
+}
+
+const fn turn(solver: Solver, applies: fn(&Features, &Knowledge) -> bool) -> Turn {
     Turn { solver, from_round: 0, ahead: 0, is_brief: false, applies }
 }
 
-const ALWAYS: fn(&Problem, &Knowledge) -> bool = |_, _| true;
-
-/// From one store the invariants are much stronger, and one state can settle the verdict.
-const SAMPLE: Turn = turn(Solver::Sample, |problem, known| problem.may_sample() && is_open(known));
+const ALWAYS: fn(&Features, &Knowledge) -> bool = |_, _| true;
 
 const AUTO: &[Turn] = &[
     // Cubes multiply with each flag, while a program that has nothing but flags has few states.
-    Turn { ahead: 1, ..turn(Solver::Explicit, is_finite) },
-    // Where it has many, intervals may still settle it at once.
-    Turn { is_brief: true, ..turn(Solver::Tableau, is_finite) },
-    // Else only the search is sure to end.
-    Turn { ahead: 3, ..turn(Solver::Explicit, is_finite) },
+    Turn { ahead: 1, ..turn(Solver::Exhaustive, |it, _| it.is_finite) },
+    // However large the program is, intervals may settle it at once, and give the exact precondition.
+    Turn { is_brief: true, ..turn(Solver::Tableau, |it, _| it.is_finite || it.is_large) },
+    // Else only the search is sure to end on a finite program, and may on a large one without input.
+    Turn { ahead: 3, ..turn(Solver::Exhaustive, |it, _| it.is_finite) },
+    turn(Solver::Exhaustive, |it, _| it.is_large && !it.is_finite),
+    // A short run costs less to find than Z3 takes to start.
+    turn(Solver::Explicit, Features::favours_pdr),
+    turn(Solver::Pdr, Features::favours_pdr),
     // Few variables with unbounded values are the commonest question, and need an exact precondition.
-    turn(Solver::Tableau, ALWAYS),
-    SAMPLE,
+    turn(Solver::Tableau, |it, known| !it.favours_pdr(known)),
+    // From one store the invariants are much stronger, and one state can settle the verdict.
+    turn(Solver::Sample, |it, known| it.may_sample && is_open(known) && !it.favours_pdr(known)),
     // It settles a program without input however it computes, and finds short runs among any others.
-    turn(Solver::Explicit, ALWAYS),
-    // They seldom add to truth prophecies, and need Z3, so they wait until those have had two rounds.
+    turn(Solver::Explicit, |it, known| !it.favours_pdr(known)),
+    // On a small program these seldom add to truth prophecies, and need Z3, so they wait for two rounds.
     Turn {
         from_round: 2,
-        ..turn(Solver::Prophecy, |problem, known| {
-            !problem.goal.needs_evidence && is_open(known) && has_path_formula(problem)
-        })
+        ..turn(Solver::Pdr, |it, known| it.is_invariance && !it.is_large && is_open(known))
     },
+    Turn { from_round: 2, ..turn(Solver::Prophecy, |it, known| it.takes_counters && is_open(known)) },
 ];
 
 impl Method {
     pub(crate) fn schedule(self) -> &'static [Turn] {
         match self {
             Method::Auto => AUTO,
-            Method::Tableau => const { &[turn(Solver::Tableau, ALWAYS), SAMPLE] },
+            Method::Tableau => {
+                const {
+                    &[
+                        turn(Solver::Tableau, ALWAYS),
+                        turn(Solver::Sample, |it, known| it.may_sample && is_open(known)),
+                    ]
+                }
+            }
             Method::Prophecy => const { &[turn(Solver::Prophecy, ALWAYS)] },
             Method::Explicit => const { &[turn(Solver::Explicit, ALWAYS)] },
+            Method::Pdr => const { &[turn(Solver::Pdr, ALWAYS)] },
             Method::Abstraction(_) => const { &[turn(Solver::Abstraction, ALWAYS)] },
         }
     }
 }
 
-/// Only the game on cubes finds a hostile environment, so an open program goes there first.
-fn is_finite(problem: &Problem, _: &Knowledge) -> bool {
-    problem.question.environment.is_empty() && absint_explicit::has_only_control(problem)
-}
-
 fn is_open(known: &Knowledge) -> bool {
     !known.is_empty() && !known.is_decided()
-}
-
-/// Whether some temporal operator is applied to a path formula, or joined to one.
-fn has_path_formula(Problem { closure, .. }: &Problem) -> bool {
-    closure.ids().any(|id| {
-        !closure.is_state(id) && closure[id].operands().into_iter().any(|operand| !closure.is_state(operand))
-    })
 }

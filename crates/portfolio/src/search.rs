@@ -1,5 +1,6 @@
 //! Giving the engines their turns, and merging what they find.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,12 +8,13 @@ use std::sync::Arc;
 use absint_answer::{Answer, Question, Reason};
 use absint_budget::{self as budget, Limits};
 use absint_explicit::Explorer;
+use absint_pdr::Reachability;
 use absint_program::Program;
-use absint_system::{Effort, Engine, Goal, Knowledge, Problem, StepsAsStates};
+use absint_system::{Effort, Engine, Finding, Goal, Knowledge, Problem, StepsAsStates};
 use absint_temporal::{CubeEngine, Linearised, Technique};
 use rustc_hash::FxHashMap;
 
-use crate::schedule::{Method, Solver};
+use crate::schedule::{Features, Method, Solver};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -48,8 +50,8 @@ impl fmt::Debug for EngineMaker {
 /// The steps spent on exactness once the verdict is known.
 const POLISH: u64 = 2_000_000;
 
-/// A brief turn has the budget of this many techniques.
-const BRIEF: u64 = 4;
+/// The steps of a brief turn in the first round: about a twentieth of a second's worth.
+const BRIEF: u64 = 600_000;
 
 /// Recursion follows the nesting of the formula, whatever stack the caller's thread has. It is only
 /// reserved: pages that are not reached cost nothing.
@@ -71,11 +73,14 @@ pub fn verify(program: &Program, question: &Question, options: &Options) -> Answ
 }
 
 fn take_turns<'p>(problem: &'p Problem<'p>, options: &Options, known: &mut Knowledge) {
-    let linearised = Rc::new(Linearised::new(problem));
+    let (linearised, features) = (Rc::new(Linearised::new(problem)), Features::of(problem));
+    let explorer = Rc::new(RefCell::new(Explorer::new(problem)));
     let make = |solver: Solver| -> Box<dyn Engine + 'p> {
         let on_cubes = |technique| Box::new(CubeEngine::new(linearised.clone(), technique));
         match (solver, options.method) {
-            (Solver::Explicit, _) => Box::new(Explorer::new(problem)),
+            (Solver::Explicit, _) => Box::new(SharedSearch(explorer.clone(), Explorer::advance)),
+            (Solver::Exhaustive, _) => Box::new(SharedSearch(explorer.clone(), Explorer::exhaust)),
+            (Solver::Pdr, _) => Box::new(Reachability::new(problem)),
             (Solver::Abstraction, Method::Abstraction(separation)) => {
                 on_cubes(absint_refine::technique(absint_refine::Options {
                     separation,
@@ -91,20 +96,43 @@ fn take_turns<'p>(problem: &'p Problem<'p>, options: &Options, known: &mut Knowl
     let (mut engines, mut referee) =
         (FxHashMap::default(), Referee { goal: problem.goal, known, polish_ends: None });
     for round in 0..=Effort::MOST.0 {
-        if added.iter_mut().any(|engine| referee.ends_after(&mut **engine, Effort(round), None)) {
-            return;
-        }
-        for turn in options.method.schedule().iter().filter(|turn| round >= turn.from_round) {
-            if (turn.applies)(problem, referee.known) {
-                let effort = Effort(round + turn.ahead);
-                tracing::info!(effort = effort.0, solver = ?turn.solver, "evaluating");
-                let engine = engines.entry(turn.solver).or_insert_with(|| make(turn.solver));
-                let steps = turn.is_brief.then(|| BRIEF * effort.steps(problem.program.edges().len()));
-                if referee.ends_after(&mut **engine, effort, steps) {
-                    return;
-                }
+        for engine in &mut added {
+            referee.give_turn(&mut **engine, Effort(round), None);
+            if referee.is_over() {
+                return;
             }
         }
+        for turn in options.method.schedule().iter().filter(|turn| round >= turn.from_round) {
+            if !(turn.applies)(&features, referee.known) {
+                continue;
+            }
+            let (engine, finished) = engines.entry(turn.solver).or_insert_with(|| (make(turn.solver), None));
+            let next = finished.map_or(Effort(0), |effort: Effort| Effort(effort.0 + 1));
+            let effort = if turn.is_brief { next } else { Effort(round + turn.ahead) };
+            // An engine on cubes keeps nothing between turns, so it would only find the same again.
+            if turn.solver == Solver::Tableau && (effort < next || effort > Effort::MOST) {
+                continue;
+            }
+            tracing::info!(effort = effort.0, solver = ?turn.solver, "evaluating");
+            if referee.give_turn(&mut **engine, effort, turn.is_brief.then_some(BRIEF << (2 * round))) {
+                *finished = Some(effort);
+            }
+            if referee.is_over() {
+                return;
+            }
+        }
+    }
+}
+
+/// One of the ways to go on with the one explicit search.
+struct SharedSearch<'p>(
+    Rc<RefCell<Explorer<'p>>>,
+    fn(&mut Explorer<'p>, &Knowledge, Effort) -> Option<Finding>,
+);
+
+impl Engine for SharedSearch<'_> {
+    fn advance(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding> {
+        self.1(&mut self.0.borrow_mut(), known, effort)
     }
 }
 
@@ -116,21 +144,28 @@ struct Referee<'a> {
 }
 
 impl Referee<'_> {
-    /// Gives `engine` a turn of at most these `steps`, and says whether the search is then over.
-    fn ends_after(&mut self, engine: &mut dyn Engine, effort: Effort, steps: Option<u64>) -> bool {
+    /// Gives `engine` a turn of at most these `steps`, and says whether it came to its end.
+    fn give_turn(&mut self, engine: &mut dyn Engine, effort: Effort, steps: Option<u64>) -> bool {
         let known = &mut *self.known;
         let mut turn = || engine.advance(known, effort).into_iter().for_each(|finding| known.merge(finding));
         let for_polish = self.polish_ends.map(|end| end.saturating_sub(budget::spent()));
-        match steps.into_iter().chain(for_polish).min() {
-            Some(steps) => _ = budget::attempt(steps, turn),
-            None => turn(),
-        }
-        if self.polish_ends.is_some_and(|end| budget::spent() >= end) {
-            return true;
-        }
+        let has_finished = match steps.into_iter().chain(for_polish).min() {
+            Some(steps) => budget::attempt(steps, turn).is_ok(),
+            None => {
+                turn();
+                true
+            }
+        };
         if !self.goal.exact && known.is_decided() {
             self.polish_ends.get_or_insert(budget::spent() + POLISH);
         }
-        budget::stopped().is_some() || known.is_complete() || (self.goal.is_for_verdict && known.is_decided())
+        has_finished
+    }
+
+    fn is_over(&self) -> bool {
+        budget::stopped().is_some()
+            || self.polish_ends.is_some_and(|end| budget::spent() >= end)
+            || self.known.is_complete()
+            || (self.goal.is_for_verdict && self.known.is_decided())
     }
 }

@@ -124,6 +124,10 @@ impl AnswerView<'_> {
                 Explanation { program: self.program, derivation, kind: self.question.kind }.to_string()
             }
             Evidence::States(exploration) => searched(exploration),
+            Evidence::Invariant(invariant) => format!(
+                "by property-directed reachability\n  loop heads with an inductive assertion: {}\n",
+                invariant.at.len()
+            ),
             Evidence::Missing => String::new(),
         };
         self.answer.proofs.iter().map(explain).collect()

@@ -4,7 +4,7 @@ use absint_arith::{Constraint, Cube, Int, Linear, Set, Var};
 use absint_budget as budget;
 use itertools::iproduct;
 use z3::ast::{Ast, Bool, Dynamic};
-use z3::{AstKind, DeclKind};
+use z3::{AstKind, DeclKind, Model};
 
 use crate::Unknown;
 use crate::encode::VARIABLE_PREFIX;
@@ -28,7 +28,15 @@ pub(crate) fn numeral(term: &Dynamic) -> Result<Int, Unknown> {
     number.map_err(|_| unreadable(term))
 }
 
-fn unreadable(term: &Dynamic) -> Unknown {
+pub(crate) fn value(model: &Model, term: &z3::ast::Int) -> Result<Int, Unknown> {
+    numeral(&model.eval(term, true).ok_or_else(no_value)?.into())
+}
+
+pub(crate) fn no_value() -> Unknown {
+    Unknown::GaveUp("the model lacks a value".to_owned())
+}
+
+pub(crate) fn unreadable(term: &Dynamic) -> Unknown {
     Unknown::Unreadable(term.to_string().chars().take(80).collect())
 }
 

@@ -6,7 +6,10 @@
 
 mod decode;
 mod encode;
+mod encoder;
 mod hitting;
+mod horn;
+mod lift;
 mod script;
 mod session;
 mod terms;
@@ -16,6 +19,7 @@ use absint_budget::Stop;
 use z3::ast::Ast;
 
 pub use hitting::least_hitting_set;
+pub use horn::{HornAnswer, HornClause, HornSolver};
 pub use script::is_satisfiable;
 pub use terms::TermSolver;
 
@@ -36,7 +40,6 @@ pub enum Unknown {
 #[derive(Clone, Debug)]
 pub enum Formula {
     Holds(Constraint),
-
     Not(Box<Formula>),
     And(Vec<Formula>),
     Or(Vec<Formula>),
@@ -63,12 +66,7 @@ impl From<&Set> for Formula {
 /// The values of `shown` at a point that satisfies all of `formulas`, if there is one.
 pub fn find_model(formulas: &[&Formula], shown: &[Var]) -> Result<Option<Point>, Unknown> {
     let read = |model: &z3::Model| {
-        let value = |&var: &Var| {
-            let term = model.eval(&encode::variable(var), true);
-            let term = term.ok_or_else(|| Unknown::GaveUp("the model lacks a value".to_owned()))?;
-            Ok((var, decode::numeral(&term.into())?))
-        };
-        shown.iter().map(value).collect()
+        shown.iter().map(|&var| Ok((var, decode::value(model, &encode::variable(var))?))).collect()
     };
     session::check(|| formulas.iter().map(|formula| encode::formula(formula)).collect(), read)
 }

@@ -1,49 +1,46 @@
 //! Many questions about one store of terms. Each term is encoded once, and the solver keeps what it
 //! has learnt: a question is a set of assumptions.
 
-use absint_arith::{Comparison, Int, Operator};
-use absint_terms::{Boolean, BooleanNode, Integer, IntegerNode, Terms, Variable, deeper};
-use rustc_hash::FxHashMap;
+use absint_arith::Int;
+use absint_terms::{Boolean, Integer, Terms};
 use z3::Solver;
-use z3::ast::{self, Bool};
+use z3::ast::Bool;
 
-use crate::Unknown;
-use crate::encode::{numeral, variable};
+use crate::encoder::Encoder;
 use crate::session::{decide, new_solver};
-
-/// The width of a `&` that is encoded exactly: a sign, and the bits of an `unsigned long long`.
-const EXACT_BITS: u32 = 65;
+use crate::{Unknown, decode};
 
 /// It has to be given the same [`Terms`] each time, which may have grown meanwhile.
 pub struct TermSolver {
     solver: Solver,
-    integers: FxHashMap<Integer, ast::Int>,
-    booleans: FxHashMap<Boolean, Bool>,
-    /// For each `&`, the condition under which its encoding is exact. Elsewhere it has any value.
-    is_exact: FxHashMap<Integer, Bool>,
+    encoder: Encoder,
 }
 
 impl Default for TermSolver {
     fn default() -> TermSolver {
-        let (integers, booleans, is_exact) = Default::default();
-        TermSolver { solver: new_solver(), integers, booleans, is_exact }
+        TermSolver { solver: new_solver(), encoder: Encoder::default() }
     }
 }
 
 impl TermSolver {
+    /// A solver to which an operation that is not linear has any value. What it refutes is refuted.
+    pub fn linear() -> TermSolver {
+        TermSolver { solver: new_solver(), encoder: Encoder::linear() }
+    }
+
     /// If the `assumptions` cannot all be true, the positions of some that cannot: an unsatisfiable core.
     pub fn refute(&mut self, terms: &Terms, assumptions: &[Boolean]) -> Result<Option<Vec<usize>>, Unknown> {
-        let mut assumed: Vec<Bool> = assumptions.iter().map(|&term| self.boolean(terms, term)).collect();
+        let mut assumed: Vec<Bool> =
+            assumptions.iter().map(|&term| self.encoder.boolean(terms, term)).collect();
         if !decide(&self.solver, &assumed)? {
             let core = self.solver.get_unsat_core();
             return Ok(Some((0..assumed.len()).filter(|&index| core.contains(&assumed[index])).collect()));
         }
         // A model counts only where the encoding is exact.
-        let within = assumptions
-            .iter()
-            .filter(|_| !self.is_exact.is_empty())
-            .flat_map(|&term| terms.integers_within(term));
-        assumed.extend(within.filter_map(|term| self.is_exact.get(&term).cloned()));
+        let is_exact = &self.encoder.is_exact;
+        let within =
+            assumptions.iter().filter(|_| !is_exact.is_empty()).flat_map(|&term| terms.integers_within(term));
+        assumed.extend(within.filter_map(|term| is_exact.get(&term).cloned()));
         if assumed.len() == assumptions.len() || decide(&self.solver, &assumed)? {
             Ok(None)
         } else {
@@ -51,94 +48,21 @@ impl TermSolver {
         }
     }
 
-    fn boolean(&mut self, terms: &Terms, term: Boolean) -> Bool {
-        if let Some(known) = self.booleans.get(&term) {
-            return known.clone();
-        }
-        let mut all = |operands: &[Boolean]| {
-            operands.iter().map(|&operand| self.boolean(terms, operand)).collect::<Vec<_>>()
-        };
-        let encoded = match &terms[term] {
-            BooleanNode::Constant(value) => Bool::from_bool(*value),
-            BooleanNode::Not(operand) => deeper(|| self.boolean(terms, *operand)).not(),
-            BooleanNode::And(operands) => Bool::and(&deeper(|| all(operands))),
-            BooleanNode::Or(operands) => Bool::or(&deeper(|| all(operands))),
-            BooleanNode::Compare(comparison, operands) => {
-                let [left, right] = operands.map(|operand| self.integer(terms, operand));
-                match comparison {
-                    Comparison::Eq => left.eq(right),
-                    Comparison::Ne => left.ne(right),
-                    Comparison::Lt => left.lt(right),
-                    Comparison::Le => left.le(right),
-                    Comparison::Gt => left.gt(right),
-                    Comparison::Ge => left.ge(right),
-                }
-            }
-        };
-        self.booleans.entry(term).or_insert(encoded).clone()
-    }
-
-    fn integer(&mut self, terms: &Terms, term: Integer) -> ast::Int {
-        if let Some(known) = self.integers.get(&term) {
-            return known.clone();
-        }
-        let encoded = deeper(|| match &terms[term] {
-            IntegerNode::Constant(value) => numeral(value),
-            IntegerNode::Variable(Variable::State(var)) => variable(*var),
-            IntegerNode::Variable(Variable::Choice(_)) => ast::Int::fresh_const("choice"),
-            IntegerNode::Negation(operand) => self.integer(terms, *operand).unary_minus(),
-            IntegerNode::Sum(operands) => ast::Int::add(
-                &operands.iter().map(|&operand| self.integer(terms, operand)).collect::<Vec<_>>(),
-            ),
-            IntegerNode::Indicator(condition) => {
-                self.boolean(terms, *condition).ite(&numeral(&Int::ONE), &numeral(&Int::ZERO))
-            }
-            IntegerNode::Binary { operator, operands, by_zero } => {
-                let [left, right] = &operands.map(|operand| self.integer(terms, operand));
-                let value = match (operator, operands.map(|operand| terms.as_constant(operand))) {
-                    (Operator::And, [_, Some(mask)]) => masked(left, mask),
-                    (Operator::And, [Some(mask), _]) => masked(right, mask),
-                    _ => self.operation(term, *operator, left, right),
-                };
-                by_zero
-                    .map_or(value.clone(), |by_zero| right.eq(0).ite(&self.integer(terms, by_zero), &value))
-            }
-        });
-        self.integers.entry(term).or_insert(encoded).clone()
-    }
-
-    /// SMT-LIB's division leaves a remainder that is never negative, so it agrees with C's on a
-    /// dividend that is not negative; and C's is odd in the dividend.
-    fn operation(
+    /// The values of the terms that are `shown` in a model of the `assumptions`, if they have one.
+    pub fn solve(
         &mut self,
-        term: Integer,
-        operator: Operator,
-        left: &ast::Int,
-        right: &ast::Int,
-    ) -> ast::Int {
-        let apply = match operator {
-            Operator::Mul => return left * right,
-            Operator::And => {
-                // Z3 has bit operations only on numbers of a fixed width.
-                let [a, b] = [left, right].map(|operand| ast::BV::from_int(operand, EXACT_BITS));
-                let fits = Bool::and(&[a.to_int(true).eq(left), b.to_int(true).eq(right)]);
-                let fits = self.is_exact.entry(term).or_insert(fits);
-                return fits.ite(&a.bvand(&b).to_int(true), &ast::Int::fresh_const("bits"));
-            }
-            Operator::Div => |left: &ast::Int, right: &ast::Int| ast::Int::div(left, right),
-            Operator::Rem => |left: &ast::Int, right: &ast::Int| left.modulo(right),
-        };
-        left.ge(0).ite(&apply(left, right), &apply(&left.unary_minus(), right).unary_minus())
+        terms: &Terms,
+        assumptions: &[Boolean],
+        shown: &[Integer],
+    ) -> Result<Option<Vec<Int>>, Unknown> {
+        if self.refute(terms, assumptions)?.is_some() {
+            return Ok(None);
+        }
+        let model = self.solver.get_model().ok_or_else(decode::no_value)?;
+        shown
+            .iter()
+            .map(|&term| decode::value(&model, &self.encoder.integer(terms, term)))
+            .collect::<Result<_, _>>()
+            .map(Some)
     }
-}
-
-/// `value & mask`, exactly: a run of ones keeps the difference of two remainders.
-fn masked(value: &ast::Int, mask: &Int) -> ast::Int {
-    if mask.is_negative() {
-        return value - masked(value, &(-mask - 1));
-    }
-    let ones = mask.bit_runs().into_iter().filter(|run| run.2);
-    ones.fold(numeral(&Int::ZERO), |sum, (low, high, _)| {
-        sum + value.modulo(numeral(&high)) - value.modulo(numeral(&low))
-    })
 }

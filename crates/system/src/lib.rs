@@ -9,6 +9,7 @@ mod finding;
 mod initial;
 mod judgement;
 mod knowledge;
+mod places;
 mod problem;
 mod steps;
 
@@ -16,5 +17,6 @@ pub use engine::{Effort, Engine};
 pub use finding::Finding;
 pub use initial::{InitialStates, bounds_of_atom, bounds_of_condition};
 pub use knowledge::Knowledge;
+pub use places::locations_where;
 pub use problem::{Goal, Problem, observed};
 pub use steps::StepsAsStates;

@@ -8,6 +8,9 @@ use absint_logic::{Atom, Closure, Id, Node};
 use absint_program::{Program, VarSet, live_variables};
 use itertools::Itertools;
 
+use crate::engine::Effort;
+use crate::initial::{InitialStates, bounds_of_atom, bounds_of_condition};
+
 pub struct Problem<'a> {
     pub program: &'a Program,
     /// It has no tests on steps: see [`StepsAsStates`](crate::StepsAsStates).
@@ -53,6 +56,17 @@ impl<'a> Problem<'a> {
     /// may leave out the others, such as one that only counts.
     pub fn live(&self) -> &[VarSet] {
         self.live.get_or_init(|| live_variables(self.program, &observed(self.program, &self.closure)))
+    }
+
+    /// Those that meet the assumption, as far as that does not depend on the program's moves.
+    pub fn initial_states(&self, effort: Effort) -> InitialStates {
+        let all =
+            InitialStates::of(self.program, |location| &self.live()[location.index()], effort.block_cases());
+        all.meeting(|location| {
+            bounds_of_condition(&self.closure, self.assumption, &|atom| {
+                bounds_of_atom(self.program, atom, location)
+            })
+        })
     }
 
     /// Whether a formula speaks of predecessors.

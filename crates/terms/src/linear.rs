@@ -14,18 +14,27 @@ impl Terms {
         self.sum(operands)
     }
 
+    pub fn difference(&mut self, left: Integer, right: Integer) -> Integer {
+        let operands = vec![left, self.negation(right)];
+        self.sum(operands)
+    }
+
+    /// The remainder that is never negative, by a `modulus` that is positive.
+    pub fn modulo(&mut self, value: Integer, modulus: Integer) -> Integer {
+        let truncated = self.binary(Operator::Rem, [value, modulus], None);
+        let positive = self.sum(vec![truncated, modulus]);
+        self.binary(Operator::Rem, [positive, modulus], None)
+    }
+
     pub fn constraint(&mut self, constraint: &Constraint) -> Boolean {
         let (value, zero) = (self.linear(constraint.expr()), self.constant(0));
         match constraint.relation() {
             Relation::Zero => self.compare(Comparison::Eq, [value, zero]),
             Relation::NonNegative => self.compare(Comparison::Ge, [value, zero]),
             Relation::Residue(window) => {
-                // A window is about the remainder that is never negative.
                 let [modulus, highest] =
                     [&window.modulus, &window.highest].map(|bound| self.constant(bound.clone()));
-                let truncated = self.binary(Operator::Rem, [value, modulus], None);
-                let positive = self.sum(vec![truncated, modulus]);
-                let remainder = self.binary(Operator::Rem, [positive, modulus], None);
+                let remainder = self.modulo(value, modulus);
                 self.compare(Comparison::Le, [remainder, highest])
             }
         }

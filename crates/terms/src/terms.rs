@@ -14,7 +14,7 @@ pub struct Integer(u32);
 pub struct Boolean(u32);
 
 /// A term of either sort.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
     Integer(Integer),
     Boolean(Boolean),

@@ -154,6 +154,7 @@ pub fn witness(
             return Ok(None);
         }
         Evidence::States(exploration) if exploration.grounds.is_none() => return Err(Missing::TooLong),
+        Evidence::Invariant(_) => return Ok(None),
         evidence if !evidence.is_checkable() => return Err(Missing::NoEvidence),
         _ => {}
     }
@@ -165,7 +166,7 @@ pub fn witness(
             Evidence::Regions(derivation) => Guide { program, question, derivation }
                 .initial_reasons(shown_formula(derivation, answer.verdict), &machine),
             Evidence::States(exploration) => grounds::reasons(exploration.grounds.as_ref()?, &machine),
-            Evidence::Missing => None,
+            Evidence::Invariant(_) | Evidence::Missing => None,
         };
         Some(Witness { set_up, before: start.before, start: machine.state(), reasons: reasons? })
     };

@@ -1,8 +1,10 @@
 //! Where a state formula is proved: atoms and connectives by their meaning, the rest by earlier claims.
 
 use absint_arith::Expr;
+use absint_kripke::complement;
 use absint_logic::{Atom, Id, Node};
 use absint_program::{Block, Command, Edge, Location};
+use fixedbitset::FixedBitSet;
 
 use super::layers::{Checker, Place};
 use crate::condition::Condition::{self, Truth};
@@ -63,5 +65,22 @@ impl Checker<'_> {
             self.effect(edge.id).on(&Store::default(), &self.judge.fresh).can_reach(&Truth(true))
         };
         any(self.program.edges_from(location).iter().map(is_enabled)).not()
+    }
+
+    /// Where `id` is true, if it is a place, or one connective of places and their negations.
+    pub fn locations_where(&self, id: Id) -> Option<FixedBitSet> {
+        let (program, closure, primal) = (self.program, &self.closure, [id.primal()]);
+        let mut locations = complement(FixedBitSet::with_capacity(program.locations().len()));
+        for conjunct in if let Node::And(operands) = &closure[id.primal()] { &operands[..] } else { &primal }
+        {
+            let Node::Atom(Atom::At(name)) = &closure[conjunct.primal()] else { return None };
+            let place: FixedBitSet = program.place(name).into_iter().flatten().map(Location::index).collect();
+            if conjunct.is_primal() {
+                locations.intersect_with(&place)
+            } else {
+                locations.difference_with(&place)
+            }
+        }
+        Some(if id.is_primal() { locations } else { complement(locations) })
     }
 }

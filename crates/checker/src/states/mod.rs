@@ -7,10 +7,9 @@ use std::borrow::Cow;
 
 use absint_arith::Var;
 use absint_certificate::{Exploration, Precondition};
-use absint_kripke::{complement, set_where};
+use absint_kripke::set_where;
 use absint_logic::{Atom, Id, Node};
 use absint_program::Location;
-use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use self::search::States;
@@ -84,7 +83,7 @@ pub(crate) fn check<'a>(
                 false => states.moving.contains(state) || !program.can_end_at(location),
             }),
             _ => {
-                let locations = locations_where(checker, id)?;
+                let locations = checker.locations_where(id)?;
                 at(&|_, location| locations[location.index()])
             }
         };
@@ -126,20 +125,4 @@ pub(crate) fn check<'a>(
         }
     }
     Ok(())
-}
-
-/// Where `id` is true, if it is a place, or one connective of places and their negations.
-fn locations_where(checker: &Checker, id: Id) -> Option<FixedBitSet> {
-    let (program, closure, primal) = (checker.program, &checker.closure, [id.primal()]);
-    let mut locations = complement(FixedBitSet::with_capacity(program.locations().len()));
-    for conjunct in if let Node::And(operands) = &closure[id.primal()] { &operands[..] } else { &primal } {
-        let Node::Atom(Atom::At(name)) = &closure[conjunct.primal()] else { return None };
-        let place: FixedBitSet = program.place(name).into_iter().flatten().map(Location::index).collect();
-        if conjunct.is_primal() {
-            locations.intersect_with(&place)
-        } else {
-            locations.difference_with(&place)
-        }
-    }
-    Some(if id.is_primal() { locations } else { complement(locations) })
 }

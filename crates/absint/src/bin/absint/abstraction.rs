@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use absint::Method;
 use absint::arith::budget::{Limits, Stop};
 use absint::drawings::{Drawing, MOST_LAID_OUT, model_drawing};
 use absint::frontend::{Source, parse_condition};
-use absint::refine::{Abstraction, MAX_STATES, Observed, Separation, abstraction};
+use absint::refine::{Abstraction, MAX_STATES, Observed, abstraction};
 use absint::report::abstraction_json;
 use clap::ValueEnum;
 
@@ -75,34 +74,4 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
 pub fn svg_in_time(drawing: Drawing, limits: &Limits) -> Result<String, Failure> {
     let refusal = || format!("a picture has at most {MOST_LAID_OUT} nodes and edges; use --to dot");
     drawing.svg_within(limits)?.ok_or_else(|| Failure::Usage(refusal()))
-}
-
-#[derive(clap::Args)]
-pub struct Refining {
-    /// How --method abstraction separates dead-end states from bad ones [default: conflict]
-    #[arg(long, value_enum, value_name = "WAY")]
-    refine: Option<Way>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Way {
-    /// Predicates from the constraints that take part in the conflict
-    Conflict,
-    /// The fewest variables made visible, by integer programming in Z3
-    Ilp,
-    /// Predicates from a learnt decision tree
-    Tree,
-}
-
-impl Refining {
-    /// Abstraction with its way to refine, if the method `is_abstraction`.
-    pub fn method(&self, is_abstraction: bool) -> Result<Option<Method>, Failure> {
-        Ok(Some(Method::Abstraction(match (is_abstraction, self.refine) {
-            (false, None) => return Ok(None),
-            (false, Some(_)) => return Err(Failure::Usage("--refine needs --method abstraction".to_owned())),
-            (true, None | Some(Way::Conflict)) => Separation::Conflict,
-            (true, Some(Way::Ilp)) => Separation::IntegerProgram,
-            (true, Some(Way::Tree)) => Separation::Tree,
-        })))
-    }
 }

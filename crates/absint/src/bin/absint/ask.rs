@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::backstop;
 use crate::common::Common;
 use crate::destinations::check_destinations;
+use crate::method::MethodOptions;
 use crate::output::{deliver, note, print, write_file};
 use crate::page::Reporting;
 use crate::status::{Failure, Status};
@@ -27,6 +28,8 @@ pub struct Asking {
     /// In how many initial states the property has to be true
     #[arg(long, value_enum, default_value = "all")]
     initial: InitialChoice,
+    #[command(flatten)]
+    method: MethodOptions,
     /// Work on the precondition until it is exact, or until the time limit
     #[arg(long)]
     exact: bool,
@@ -79,7 +82,6 @@ pub trait Pose {
 /// How a command differs from the others, beyond its question.
 #[derive(Default)]
 pub struct Manner {
-    pub method: Method,
     /// A line to print before the answer.
     pub headline: Option<fn(Verdict) -> &'static str>,
     /// Another reading, whose answer is shown too.
@@ -131,7 +133,7 @@ impl Asking {
         }
         check_destinations([&self.program], self.outputs())?;
         let query = self.query(common.read_model(&self.program)?, command, common)?;
-        if !matches!(manner.method, Method::Auto) {
+        if !matches!(self.method.method()?, Method::Auto) {
             note("warning: --method has no effect on a finite model");
         }
         let by_states = (manner.contrast == Some(Reading::ByStates)).then(|| query.clone().by_states());
@@ -171,10 +173,10 @@ impl Asking {
             return Err(Failure::Usage(HARNESS_NEEDS_C.to_owned()));
         }
         check_destinations(program.headers().iter().chain([&self.program]), self.outputs())?;
-        if self.thorough && !matches!(manner.method, Method::Abstraction(_)) {
+        if self.thorough && !matches!(self.method.method()?, Method::Abstraction(_)) {
             note("warning: on a program, --thorough has an effect only with --method abstraction");
         }
-        let query = self.query(program, command, common)?.method(manner.method);
+        let query = self.query(program, command, common)?.method(self.method.method()?);
         let mut answered = match &self.certificate {
             Some(path) => {
                 let (answered, certificate) = query.certified();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use absint::frontend::Error;
-use absint::{Method, Query, Subject};
+use absint::{Query, Subject};
 
 use crate::ask::{Asking, FairnessPairs, Manner, Pose};
 use crate::common::Common;
@@ -20,36 +20,10 @@ pub struct Arguments {
     formula: String,
     #[command(flatten)]
     fairness: FairnessPairs,
-    /// How the formula is decided
-    #[arg(long, value_enum, default_value = "auto")]
-    method: MethodChoice,
-    #[command(flatten)]
-    refining: crate::abstraction::Refining,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum MethodChoice {
-    /// Truth prophecies and explicit search, then counter prophecies if the verdict is still open
-    Auto,
-    /// Counter prophecies, eliminated with Z3
-    Prophecy,
-    /// Truth prophecies: a product with the formula's automaton
-    Tableau,
-    /// Run the program, and check the graph of its states
-    Explicit,
-    /// Abstract to a partial model, check it in three values, and refine
-    Abstraction,
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
-    let refinement = arguments.refining.method(arguments.method == MethodChoice::Abstraction)?;
-    let method = refinement.unwrap_or(match arguments.method {
-        MethodChoice::Prophecy => Method::Prophecy,
-        MethodChoice::Tableau => Method::Tableau,
-        MethodChoice::Explicit => Method::Explicit,
-        MethodChoice::Auto | MethodChoice::Abstraction => Method::Auto,
-    });
-    arguments.asking.run(common, Manner { method, ..Manner::default() }, arguments)
+    arguments.asking.run(common, Manner::default(), arguments)
 }
 
 impl Pose for Arguments {

@@ -14,6 +14,7 @@ mod formula;
 mod generate;
 mod graph;
 mod invariants;
+mod method;
 mod minimize;
 mod module;
 mod mu;

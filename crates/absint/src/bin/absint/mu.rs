@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use absint::frontend::Error;
 use absint::report::Reading;
-use absint::{Method, Query, Subject};
+use absint::{Query, Subject};
 
 use crate::ask::{Asking, Manner, Pose};
 use crate::common::Common;
@@ -22,21 +22,6 @@ pub struct Arguments {
     /// Whether temporal operators speak of traces, or are checked one by one on sets of states
     #[arg(long, value_enum, default_value = "traces")]
     semantics: Semantics,
-    /// How the formula is decided
-    #[arg(long, value_enum, default_value = "auto")]
-    method: MethodChoice,
-    #[command(flatten)]
-    refining: crate::abstraction::Refining,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum MethodChoice {
-    /// Games on sets of the program's own states, and explicit search
-    Auto,
-    /// Run the program, and check the graph of its states
-    Explicit,
-    /// Abstract to a partial model, check it in three values, and refine
-    Abstraction,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -48,12 +33,7 @@ enum Semantics {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
-    let refinement = arguments.refining.method(arguments.method == MethodChoice::Abstraction)?;
     let manner = Manner {
-        method: refinement.unwrap_or(match arguments.method {
-            MethodChoice::Explicit => Method::Explicit,
-            MethodChoice::Auto | MethodChoice::Abstraction => Method::Auto,
-        }),
         contrast: (arguments.semantics == Semantics::Both).then_some(Reading::ByStates),
         ..Manner::default()
     };
