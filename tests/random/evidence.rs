@@ -29,11 +29,14 @@ impl Case {
     }
 
     /// Whether the certificate was accepted, and how many runs were replayed.
-    fn check_evidence(&self, question: &Question, family: Family) -> (bool, usize) {
-        let (answer, is_linear) = (self.ask(question, family.method), !family.nonlinear);
+    pub fn check_evidence(&self, question: &Question, family: Family) -> (bool, usize) {
+        self.check_answer(question, &self.ask(question, family.method), !family.nonlinear)
+    }
+
+    pub fn check_answer(&self, question: &Question, answer: &Answer, is_linear: bool) -> (bool, usize) {
         // Z3 need not decide products of variables, so there it is not waited for.
         let limits = if is_linear { Limits::default() } else { Limits::after(Duration::from_secs(5)) };
-        let is_accepted = match check(&self.program, &self.certificate(question, &answer), &limits, None) {
+        let is_accepted = match check(&self.program, &self.certificate(question, answer), &limits, None) {
             Ok(_) => true,
             Err(Error::Undecided(cause)) if !is_linear => {
                 println!("could not decide {cause}; {}", self.description);
@@ -41,7 +44,7 @@ impl Case {
             }
             Err(error) => panic!("{error}; {}", self.description),
         };
-        let found = witness(&self.program, question, &answer, &Limits::default());
+        let found = witness(&self.program, question, answer, &Limits::default());
         let Some(found) = found.unwrap_or_else(|missing| panic!("{missing:?}; {}", self.description)) else {
             return (is_accepted, 0);
         };

@@ -8,6 +8,7 @@ mod fixpoints;
 mod generate;
 mod mutants;
 mod open;
+mod reachability;
 mod search;
 #[path = "../seeds.rs"]
 mod seeds;

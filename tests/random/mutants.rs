@@ -15,6 +15,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use crate::explicit::Kripke;
+use crate::reachability::invariance;
 use crate::{Case, Family, seeds};
 
 /// Pairs of texts, of which a mutant has one for the other.
@@ -85,7 +86,8 @@ fn is_false(case: &Case, program: &Program, original: &Certificate, mutant: &Cer
     let precondition = mutant.answer.initial.first()?;
     Some(states.iter().zip(truths).any(|((_, store), truth)| {
         let denial = if truth { &precondition.fails } else { &precondition.holds };
-        contains(program, mutant, denial, store) || (!truth && mutant.answer.verdict == Verdict::Holds)
+        contains(program, mutant, denial, store)
+            || (!truth && mutant.answer.verdict == Verdict::Holds && !mutant.question.in_some_initial_state)
     }))
 }
 
@@ -99,6 +101,11 @@ fn every_false_mutant_about_states_is_rejected() {
     reject_false_mutants(Method::Explicit, 4);
 }
 
+#[test]
+fn every_false_mutant_about_an_invariant_is_rejected() {
+    reject_false_mutants(Method::Pdr, 2);
+}
+
 fn reject_false_mutants(method: Method, fewest_reasons: usize) {
     let (mut false_mutants, mut reasons) = (0, std::collections::BTreeSet::new());
     for seed in seeds(0..60) {
@@ -108,7 +115,8 @@ fn reject_false_mutants(method: Method, fewest_reasons: usize) {
             is_bounded: method == Method::Explicit,
             ..Family::default()
         };
-        let Some(case) = Case::new(family, seed) else { continue };
+        let case = if method == Method::Pdr { invariance(family, seed) } else { Case::new(family, seed) };
+        let Some(case) = case else { continue };
         let original = case.certificate(&case.question, &case.ask(&case.question, method));
         let (proof, text) =
             (serde_json::to_string(&original).unwrap(), case.description.split_once('\n').unwrap().1);

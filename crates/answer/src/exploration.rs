@@ -4,17 +4,22 @@
 //! blocks of each state that is expanded, in the order of the source and of the choices. If any state
 //! is open, one more node stands for all that is not known, and each open state may lead there.
 
-use absint_arith::{Int, Var};
+use std::sync::Arc;
+
+use absint_arith::{Constraint, Int, Var};
 use absint_logic::Formula;
 use absint_program::{BlockId, Location, VarSet};
 use fixedbitset::FixedBitSet;
 
+use crate::classes::Classes;
 use crate::tables::Tables;
 
 #[derive(Debug)]
 pub struct Exploration {
     /// For each location, the variables whose values a state has.
     pub live: Vec<VarSet>,
+    /// For each location, those of them whose values matter only up to their classes.
+    pub classes: Vec<Vec<(Var, Arc<Classes>)>>,
     /// Initial states, each with the values of its live variables in order.
     pub roots: Vec<(Location, Vec<Int>)>,
     /// For each block whose `nondet()` matters.
@@ -54,6 +59,8 @@ pub enum Ground<Step = Hop, Claim = Formula> {
 #[derive(Clone, Debug)]
 pub struct Hop {
     pub block: BlockId,
-    /// The values of the live variables after it.
-    pub values: Vec<(Var, Int)>,
+    /// The values of its `nondet()`s in the order of the text, if they matter.
+    pub choices: Vec<Int>,
+    /// The stores that the state after it stands for.
+    pub stores: Vec<Constraint>,
 }

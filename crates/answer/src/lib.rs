@@ -1,6 +1,7 @@
 //! What every engine returns: regions, the evidence for them, and verdicts.
 
 mod bounds;
+mod classes;
 mod derivation;
 mod evidence;
 mod exploration;
@@ -15,6 +16,7 @@ mod tables;
 mod verdict;
 
 pub use bounds::{Bounds, May, Must, Region};
+pub use classes::Classes;
 pub use derivation::{
     Claim, CounterProphecies, Derivation, GuidedMove, Layer, Place, Prediction, Product, ProductMove,
     Prophecy, Switch,

@@ -20,7 +20,7 @@ pub use path::{
     Advance, Edge, Gain, Goal, Link, Lower, Marks, Node, Origin, Part, PathClaim, Reduction, Relation, Step,
     Termination, Tour, Upper,
 };
-pub use states::{Choices, Exploration, Root};
+pub use states::{Choices, Exploration, Root, Web};
 pub use tables::{Table, TableClaim, TableLayer, Tables, Unfolding, WonPosition};
 pub use text::{FormulaId, Text};
 

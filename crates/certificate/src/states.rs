@@ -13,6 +13,8 @@ use crate::text::Text;
 pub struct Exploration {
     /// For each location, the variables that a state has values for.
     pub live: Vec<Text>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<Web>,
     pub roots: Vec<Root>,
     pub choices: Vec<Choices>,
     /// How many there are.
@@ -21,6 +23,16 @@ pub struct Exploration {
     /// The states that may have other successors than were found.
     pub open: Table,
     pub tables: Tables,
+}
+
+/// At these locations a state has, for the variable, the member of its value's class that is nearest to zero.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Web {
+    pub variable: usize,
+    pub locations: Table,
+    /// The classes are the intervals between them. A cut `k` lies between `k` and `k + 1`.
+    pub cuts: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -29,13 +29,10 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn operand(&mut self, term: Term) -> String {
-        fn all<T: Copy + Into<Term>>(operands: &[T]) -> Vec<Term> {
-            operands.iter().map(|&operand| operand.into()).collect()
-        }
         if let Some(line) = self.operands.get(&term) {
             return format!("@{line}");
         }
-        let (operator, operands) = match term {
+        let operator = match term {
             Term::Integer(term) => match &self.terms[term] {
                 IntegerNode::Constant(value) => return value.to_string(),
                 IntegerNode::Variable(Variable::State(var)) => {
@@ -43,20 +40,19 @@ impl Writer<'_> {
                 }
                 // An assertion has none, and the checker reads none.
                 IntegerNode::Variable(Variable::Choice(_)) => return "?".to_owned(),
-                IntegerNode::Negation(operand) => ("-", all(&[*operand])),
-                IntegerNode::Sum(operands) => ("+", all(operands)),
-                IntegerNode::Binary { operator, operands, .. } => (operator.symbol(), all(operands)),
-                IntegerNode::Indicator(condition) => ("int", all(&[*condition])),
+                IntegerNode::Negation(_) => "-",
+                IntegerNode::Sum(_) => "+",
+                IntegerNode::Binary { operator, .. } => operator.symbol(),
+                IntegerNode::Indicator(_) => "int",
             },
             Term::Boolean(term) => match &self.terms[term] {
-                BooleanNode::Constant(truth) => (if *truth { "&&" } else { "||" }, Vec::new()),
-                BooleanNode::Compare(comparison, operands) => (comparison.symbol(), all(operands)),
-                BooleanNode::Not(operand) => ("!", all(&[*operand])),
-                BooleanNode::And(operands) => ("&&", all(operands)),
-                BooleanNode::Or(operands) => ("||", all(operands)),
+                BooleanNode::Compare(comparison, _) => comparison.symbol(),
+                BooleanNode::Not(_) => "!",
+                BooleanNode::And(_) | BooleanNode::Constant(true) => "&&",
+                BooleanNode::Or(_) | BooleanNode::Constant(false) => "||",
             },
         };
-        let operands = operands.into_iter().map(|operand| deeper(|| self.operand(operand)));
+        let operands = self.terms.operands(term).into_iter().map(|operand| deeper(|| self.operand(operand)));
         let line = [operator.to_owned()].into_iter().chain(operands).join(" ");
         self.operands.insert(term, self.lines.len());
         self.lines.push(line);

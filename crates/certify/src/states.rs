@@ -4,6 +4,8 @@ use absint_answer::{ChoiceDomain, Exploration};
 use absint_arith::Int;
 use absint_certificate as written;
 use absint_program::Program;
+use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 
 use crate::notation::Notation;
 use crate::tables::tables;
@@ -23,7 +25,17 @@ pub(crate) fn exploration(
             tuples: tuples.iter().map(|tuple| texts(tuple)).collect(),
             complete: *is_complete,
         });
+    let occurrences = exploration.classes.iter().enumerate().flat_map(|(location, here)| {
+        here.iter().map(move |(var, classes)| ((var.index(), classes.cuts()), location))
+    });
+    let webs =
+        occurrences.into_group_map().into_iter().sorted().map(|((variable, cuts), locations)| written::Web {
+            variable,
+            locations: (&FixedBitSet::from_iter(locations)).into(),
+            cuts: cuts.iter().map(i128::to_string).collect(),
+        });
     written::Exploration {
+        classes: webs.collect(),
         live: exploration.live.iter().map(|live| notation.variables(live)).collect(),
         roots: roots.collect(),
         choices: choices.collect(),

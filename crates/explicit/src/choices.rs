@@ -1,16 +1,18 @@
 //! Which values to try for the `nondet()`s of a block.
 
-use absint_answer::ChoiceDomain;
+use std::sync::Arc;
+
+use absint_answer::{ChoiceDomain, Classes};
 use absint_arith::{Cube, Set, Var};
 use absint_budget as budget;
 use absint_program::{Action, BlockId, Cases};
-use absint_terms::{Boolean, Choice, Terms, Variable};
-use itertools::Itertools;
+use absint_terms::{Boolean, Choice, IntegerNode, Terms, Variable};
+use itertools::{Itertools, iproduct};
 
 use crate::points::{is_wide, pin, points, values_in};
 
 /// A block with more results than this is only sampled.
-const MOST_TUPLES: usize = 256;
+const MOST_TUPLES: usize = 128;
 /// The samples of each linear case of such a block, and of all its cases. Each multiplies the states.
 const SAMPLES_OF_A_CASE: usize = 3;
 const MOST_SAMPLES: usize = 12;
@@ -28,22 +30,35 @@ pub(crate) fn split_guard(action: &Action, terms: &mut Terms) -> [Boolean; 2] {
 }
 
 /// The domain of `action`, in a program with this many `variables`. It has none if no `nondet()` matters.
+/// The variables that have `classes` after it need one value of each.
 pub(crate) fn domain(
     block: BlockId,
     action: &Action,
     variables: usize,
+    classes: &[(Var, Arc<Classes>)],
     terms: &mut Terms,
 ) -> Option<ChoiceDomain> {
     action.choices.free().next()?;
     let [_, guard] = split_guard(action, terms);
-    let in_results = action.update.iter().flat_map(|entry| terms.variables_within(entry.1)).collect_vec();
+    let (mut in_results, mut classed) = (Vec::new(), Vec::new());
+    for &(var, value) in &action.update {
+        match (&terms[value], classes.iter().find(|entry| entry.0 == var)) {
+            (&IntegerNode::Variable(Variable::Choice(choice)), Some((_, classes))) => {
+                classed.push((choice, classes))
+            }
+            _ => in_results.extend(terms.variables_within(value)),
+        }
+    }
     let shown = |choice: Choice| Var::new(variables + choice.0 as usize);
     let (seen, hidden): (Vec<Choice>, Vec<Choice>) =
         action.choices.free().partition(|&choice| in_results.contains(&Variable::Choice(choice)));
-    if seen.is_empty() && terms.as_truth(guard).is_some() {
+    if seen.is_empty() && classed.is_empty() && terms.as_truth(guard).is_some() {
         return None;
     }
-    let in_guard = terms.variables_within(guard).collect_vec();
+    let in_guard = terms
+        .variables_within(guard)
+        .chain(classed.iter().map(|entry| Variable::Choice(entry.0)))
+        .collect_vec();
     let hidden = hidden.into_iter().filter(|&choice| in_guard.contains(&Variable::Choice(choice)));
     let (seen, hidden) = (seen.into_iter().map(shown).collect_vec(), hidden.map(shown).collect_vec());
     let free = action.choices.free().map(shown).collect_vec();
@@ -52,8 +67,15 @@ pub(crate) fn domain(
         let Cases { certain, possible } = action.cases(terms, MOST_CASES);
         let is_exact = possible.is_none() && certain.iter().all(|case| case.is_exact());
         let cover = possible.unwrap_or(certain);
-        let relation = cover.iter().flat_map(|case| case.image(&Cube::all(), |_| true)).collect_vec();
-        let is_narrow = !relation.iter().any(|case| is_wide(case, &seen, MOST_TUPLES));
+        let whole = cover.iter().flat_map(|case| case.image(&Cube::all(), |_| true)).collect_vec();
+        // Within one class a choice is like one that only the guard reads.
+        let by_classes = classed.iter().try_fold(whole.clone(), |cases, (choice, classes)| {
+            let parts = iproduct!(&cases, 0..=classes.cuts().len())
+                .filter_map(|(case, index)| case.and(classes.constraints(shown(*choice), index)));
+            Some(parts.take(MOST_TUPLES + 1).collect_vec()).filter(|parts| parts.len() <= MOST_TUPLES)
+        });
+        let is_narrow = by_classes.is_some() && !whole.iter().any(|case| is_wide(case, &seen, MOST_TUPLES));
+        let relation = by_classes.unwrap_or(whole);
         let parts = |vars: &[Var], of_a_case: usize, most: usize| {
             let parts = relation
                 .iter()

@@ -193,6 +193,7 @@ impl Begun<'_> {
         let exploration = Exploration {
             grounds: grounds.and_then(|grounds| self.replayed(grounds)),
             live: problem.live().to_vec(),
+            classes: self.search.classes.clone(),
             roots: self.roots.states.clone(),
             choices: self.search.choices.clone(),
             states: self.search.state_count(),

@@ -5,6 +5,7 @@
 //! structure at any moment (Bruns and Godefroid, 1999), and the finite checker answers every logic on it.
 
 mod choices;
+mod classes;
 mod code;
 mod control;
 mod engine;

@@ -1,7 +1,9 @@
 //! The graph of states, grown by breadth. It can be left at any step, and taken up again.
 
-use absint_answer::{ChoiceDomain, Hop};
-use absint_arith::Int;
+use std::sync::Arc;
+
+use absint_answer::{ChoiceDomain, Classes, Hop};
+use absint_arith::{Int, Var};
 use absint_budget as budget;
 use absint_kripke::{PackedStates, Relation, State};
 use absint_program::{BlockId, Edge, Location};
@@ -11,7 +13,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::choices::{domain, split_guard};
+use crate::classes::classes;
 use crate::code::{Machine, Outcome, Routine, Value};
+use crate::points::pin;
 use crate::roots::Root;
 
 /// With the checker's tables, a graph of this size takes about a gigabyte.
@@ -25,6 +29,8 @@ pub(crate) struct Search<'p> {
     /// For each location, once a state is there.
     blocks: Vec<Option<Vec<CompiledBlock>>>,
     pub choices: Vec<ChoiceDomain>,
+    /// For each location.
+    pub classes: Vec<Vec<(Var, Arc<Classes>)>>,
     /// Each is its location, and then the values of the variables that are live there.
     states: PackedStates,
     /// The edges of the states that have had their turn, which are the first ones.
@@ -51,6 +57,25 @@ struct CompiledBlock {
     /// If the tuples are only samples: a test that fails where no choice enables the block.
     may_be_enabled: Option<Routine>,
     is_exact: bool,
+    /// The results that stand for their classes, by their distance from the last.
+    classed: Vec<(usize, Arc<Classes>)>,
+}
+
+impl CompiledBlock {
+    /// If the block is taken with this `tuple`, the state that it leads to is added to `values`.
+    fn run(&self, machine: &mut Machine, tuple: &[Value], values: &mut Vec<Value>) -> Outcome {
+        values.push(self.to.index() as Value);
+        let outcome = machine.run(&self.routine, tuple, values);
+        if outcome != Outcome::Taken {
+            values.pop();
+            return outcome;
+        }
+        let last = values.len() - 1;
+        for (distance, classes) in &self.classed {
+            values[last - distance] = classes.representative(classes.index_of(values[last - distance]));
+        }
+        outcome
+    }
 }
 
 /// What one state leads to.
@@ -87,6 +112,7 @@ impl<'p> Search<'p> {
             machine,
             blocks,
             choices,
+            classes: classes(problem),
             states,
             ends,
             targets,
@@ -145,8 +171,8 @@ impl<'p> Search<'p> {
             let compiled =
                 self.blocks[edge.from.index()].iter().flatten().find(|compiled| compiled.id == *block)?;
             let tuple = tuple.iter().map(Int::to_i128).collect::<Option<Vec<_>>>()?;
-            run.insert(std::mem::replace(&mut values, vec![edge.to.index() as Value]));
-            (self.machine.run(&compiled.routine, &tuple, &mut values) == Outcome::Taken).then_some(())?;
+            run.insert(std::mem::take(&mut values));
+            (compiled.run(&mut self.machine, &tuple, &mut values) == Outcome::Taken).then_some(())?;
         }
         while !self.has_ended() {
             let state = self.states.values(self.ends.len() as State).collect_vec();
@@ -228,15 +254,24 @@ impl<'p> Search<'p> {
 
     /// A block that certainly leads from one state to the other. A terminated state repeats by none.
     pub fn hop(&mut self, from: State, to: State) -> Option<Hop> {
-        let location = self.load(from);
-        self.find_successors(location);
-        let leads_there = |&(values, _, is_exact): &(&[Value], _, bool)| {
-            is_exact && self.states.values(to).eq(values.iter().copied())
-        };
-        let block = self.successors.iter().find(leads_there)?.1;
+        let (location, target) = (self.load(from), self.states.values(to).collect_vec());
+        let blocks = self.blocks[location.index()].iter().flatten().filter(|block| block.is_exact);
+        let (block, tuple) = blocks
+            .flat_map(|block| block.tuples.iter().map(move |tuple| (block, tuple)))
+            .find(|(block, tuple)| {
+                let mut values = Vec::new();
+                block.run(&mut self.machine, tuple, &mut values) == Outcome::Taken && values == target
+            })?;
+        let stores = self.problem.live()[block.to.index()].iter().zip(&target[1..]).flat_map(
+            |(var, &value)| match self.classes[block.to.index()].iter().find(|entry| entry.0 == var) {
+                Some((_, classes)) => classes.constraints(var, classes.index_of(value)).collect(),
+                None => vec![pin(var, &Int::from_i128(value))],
+            },
+        );
         Some(Hop {
-            block,
-            values: self.problem.live()[self.location(to).index()].iter().zip(self.values(to)).collect(),
+            block: block.id,
+            choices: tuple.iter().copied().map(Int::from_i128).collect(),
+            stores: stores.collect(),
         })
     }
 
@@ -254,10 +289,9 @@ impl<'p> Search<'p> {
             }
             runs += block.tuples.len();
             for tuple in &block.tuples {
-                values.push(block.to.index() as Value);
-                match self.machine.run(&block.routine, tuple, values) {
+                match block.run(&mut self.machine, tuple, values) {
                     Outcome::Taken => list.push((values.len(), block.id, block.is_exact)),
-                    Outcome::Disabled => _ = values.pop(),
+                    Outcome::Disabled => {}
                     Outcome::Unknown => {
                         *is_open = true;
                         return false;
@@ -285,7 +319,8 @@ impl<'p> Search<'p> {
         let is_exact = program
             .approximation(edge.id)
             .is_none_or(|approximation| approximation.is_exact_for(|var| live.contains(var)));
-        let mut domain = domain(edge.id, &action, program.variables().len(), terms);
+        let mut domain =
+            domain(edge.id, &action, program.variables().len(), &self.classes[edge.to.index()], terms);
         if let Some(domain) = &mut domain {
             domain.tuples = domain
                 .tuples
@@ -314,6 +349,10 @@ impl<'p> Search<'p> {
                 .map_or_else(|| vec![Vec::new()], |domain| domain.tuples.iter().map(small).collect()),
             may_be_enabled: plain_guard.map(|guard| self.machine.compile(guard, &[], &[])),
             is_exact,
+            classed: self.classes[edge.to.index()]
+                .iter()
+                .map(|(var, classes)| (live.iter().filter(|later| later > var).count(), classes.clone()))
+                .collect(),
         };
         (block, domain)
     }

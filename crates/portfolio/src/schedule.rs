@@ -106,7 +106,7 @@ const AUTO: &[Turn] = &[
     turn(Solver::Exhaustive, |it, _| it.is_large && !it.is_finite),
     // A short run costs less to find than Z3 takes to start.
     turn(Solver::Explicit, Features::favours_pdr),
-    turn(Solver::Pdr, Features::favours_pdr),
+    Turn { ahead: 1, ..turn(Solver::Pdr, Features::favours_pdr) },
     // Few variables with unbounded values are the commonest question, and need an exact precondition.
     turn(Solver::Tableau, |it, known| !it.favours_pdr(known)),
     // From one store the invariants are much stronger, and one state can settle the verdict.

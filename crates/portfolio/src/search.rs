@@ -51,7 +51,7 @@ impl fmt::Debug for EngineMaker {
 const POLISH: u64 = 2_000_000;
 
 /// The steps of a brief turn in the first round: about a twentieth of a second's worth.
-const BRIEF: u64 = 600_000;
+const BRIEF: u64 = 300_000;
 
 /// Recursion follows the nesting of the formula, whatever stack the caller's thread has. It is only
 /// reserved: pages that are not reached cost nothing.

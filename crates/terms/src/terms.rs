@@ -206,41 +206,41 @@ impl Terms {
         }
     }
 
+    pub fn operands(&self, term: Term) -> Vec<Term> {
+        fn all<T: Copy + Into<Term>>(operands: &[T]) -> Vec<Term> {
+            operands.iter().map(|&operand| operand.into()).collect()
+        }
+        match term {
+            Term::Integer(term) => match &self[term] {
+                IntegerNode::Constant(_) | IntegerNode::Variable(_) => Vec::new(),
+                IntegerNode::Negation(operand) => all(&[*operand]),
+                IntegerNode::Sum(operands) => all(operands),
+                IntegerNode::Binary { operands, by_zero, .. } => {
+                    all(&[operands, by_zero.as_slice()].concat())
+                }
+                IntegerNode::Indicator(condition) => all(&[*condition]),
+            },
+            Term::Boolean(term) => match &self[term] {
+                BooleanNode::Constant(_) => Vec::new(),
+                BooleanNode::Compare(_, operands) => all(operands),
+                BooleanNode::Not(operand) => all(&[*operand]),
+                BooleanNode::And(operands) | BooleanNode::Or(operands) => all(operands),
+            },
+        }
+    }
+
     /// The integer terms within `root`, each once.
     pub fn integers_within(&self, root: impl Into<Term>) -> Vec<Integer> {
-        let mut booleans = IndexSet::<Boolean, FxBuildHasher>::default();
-        let (mut integers, mut done) = (IndexSet::<Integer, FxBuildHasher>::default(), [0, 0]);
-        match root.into() {
-            Term::Boolean(root) => booleans.insert(root),
-            Term::Integer(root) => integers.insert(root),
-        };
-        loop {
+        let (mut within, mut done) = (IndexSet::<Term, FxBuildHasher>::from_iter([root.into()]), 0);
+        while let Some(&term) = within.get_index(done) {
             budget::spend(1);
-            if let Some(&term) = booleans.get_index(done[0]) {
-                done[0] += 1;
-                match &self[term] {
-                    BooleanNode::Constant(_) => {}
-                    BooleanNode::Compare(_, operands) => integers.extend(operands),
-                    BooleanNode::Not(operand) => booleans.extend([*operand]),
-                    BooleanNode::And(operands) | BooleanNode::Or(operands) => {
-                        booleans.extend(operands.iter().copied())
-                    }
-                }
-            } else if let Some(&term) = integers.get_index(done[1]) {
-                done[1] += 1;
-                match &self[term] {
-                    IntegerNode::Constant(_) | IntegerNode::Variable(_) => {}
-                    IntegerNode::Negation(operand) => integers.extend([*operand]),
-                    IntegerNode::Sum(operands) => integers.extend(operands.iter().copied()),
-                    IntegerNode::Binary { operands, by_zero, .. } => {
-                        integers.extend(operands.iter().chain(by_zero))
-                    }
-                    IntegerNode::Indicator(condition) => booleans.extend([*condition]),
-                }
-            } else {
-                return integers.into_iter().collect();
-            }
+            within.extend(self.operands(term));
+            done += 1;
         }
+        within
+            .into_iter()
+            .filter_map(|term| if let Term::Integer(integer) = term { Some(integer) } else { None })
+            .collect()
     }
 
     /// The variables within `root`, each once.

@@ -11,11 +11,8 @@ const FEW_CASES: usize = 64;
 /// A run of `block` that ends with the values of `goal`. Where `store` has no value, one is chosen.
 pub(crate) fn solve(block: &Block, store: &[Option<Int>], goal: &[(Var, Int)]) -> Option<Start> {
     let attempt = |before: Vec<Int>, slots: &[Int]| {
-        let choices = in_order_of_asking(block, &before, slots);
-        let mut given = choices.iter().cloned();
-        let values = block.run(&before, &mut || given.next().unwrap_or_default())?;
-        let is_right = goal.iter().all(|(var, value)| values[var.index()] == *value);
-        is_right.then_some(Start { before, block: None, choices, values })
+        run(block, before, slots)
+            .filter(|found| goal.iter().all(|(var, value)| found.values[var.index()] == *value))
     };
     let solved = || {
         let mut terms = Terms::default();
@@ -36,6 +33,24 @@ pub(crate) fn solve(block: &Block, store: &[Option<Int>], goal: &[(Var, Int)]) -
     };
     let plain = store.iter().map(|value| value.clone().unwrap_or_default()).collect();
     attempt(plain, &[]).or_else(solved)
+}
+
+/// The run of `block` in which its `nondet()`s have these `values`, in the order of the text.
+pub(crate) fn with_values(block: &Block, before: Vec<Int>, values: &[Int]) -> Option<Start> {
+    let mut slots = Vec::new();
+    if !values.is_empty() {
+        let choices = block.action(&mut Terms::default()).choices;
+        slots.resize(choices.all().len(), Int::ZERO);
+        choices.free().zip(values).for_each(|(choice, value)| slots[choice.0 as usize] = value.clone());
+    }
+    run(block, before, &slots)
+}
+
+fn run(block: &Block, before: Vec<Int>, slots: &[Int]) -> Option<Start> {
+    let choices = in_order_of_asking(block, &before, slots);
+    let mut given = choices.iter().cloned();
+    let values = block.run(&before, &mut || given.next().unwrap_or_default())?;
+    Some(Start { before, block: None, choices, values })
 }
 
 /// Whether no choice lets `block` be taken from `store`.

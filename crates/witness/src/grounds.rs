@@ -3,7 +3,7 @@
 use absint_answer::{Ground, Hop};
 use absint_arith::Set;
 
-use crate::replay::{Machine, pinned};
+use crate::replay::Machine;
 use crate::{Ending, Reason, Run, Stretch};
 
 /// Whether there is a run among the `grounds`. They are missing if it is too long.
@@ -32,7 +32,7 @@ pub(crate) fn reasons(grounds: &[Ground], machine: &Machine) -> Option<Vec<Reaso
                     machine = once;
                     Ending::Loop(second)
                 } else {
-                    Ending::Recurrent { set: Set::from(pinned(last.values.iter().cloned())?), round }
+                    Ending::Recurrent { set: Set::satisfying(last.stores.iter().cloned()), round }
                 };
             }
             let (reasons, ending) = (reasons(grounds, &machine)?, machine.termination().unwrap_or(ending));
@@ -43,5 +43,5 @@ pub(crate) fn reasons(grounds: &[Ground], machine: &Machine) -> Option<Vec<Reaso
 }
 
 fn take(machine: &mut Machine, hops: &[Hop]) -> Option<Vec<Stretch>> {
-    hops.iter().map(|hop| machine.run(hop.block, &hop.values)).collect()
+    hops.iter().map(|hop| machine.hop(hop.block, &hop.choices)).collect()
 }

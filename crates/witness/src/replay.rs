@@ -8,7 +8,7 @@ use absint_budget as budget;
 use absint_program::{BlockId, Command, Location, Program, Transition, VarSet, is_local};
 
 use crate::inputs::input_values;
-use crate::{Action, Ending, State, Stretch, choices};
+use crate::{Action, Ending, Start, State, Stretch, choices};
 
 /// Loops of at most this many rounds are run in full, as long as the run has not had many blocks.
 const FEW_ROUNDS: i64 = 32;
@@ -82,11 +82,21 @@ impl<'a> Machine<'a> {
         Some(())
     }
 
+    /// Takes a block with these values for its `nondet()`s.
+    pub fn hop(&mut self, id: BlockId, choices: &[Int]) -> Option<Stretch> {
+        self.record(id, choices::with_values(self.program.edge(id).block, self.values.clone(), choices)?, &[])
+    }
+
     /// Takes a block to the values of `goal`.
-    pub fn run(&mut self, id: BlockId, goal: &Goal) -> Option<Stretch> {
+    fn run(&mut self, id: BlockId, goal: &Goal) -> Option<Stretch> {
+        self.record(id, choices::solve(self.program.edge(id).block, &self.store(), goal)?, goal)
+    }
+
+    /// Takes the run of a block that was `found`. The variables of `goal` are known afterwards.
+    fn record(&mut self, id: BlockId, found: Start, goal: &[(Var, Int)]) -> Option<Stretch> {
         budget::spend(1 + self.values.len() / 8);
-        let (edge, before) = (self.program.edge(id), self.state());
-        let found = choices::solve(edge.block, &self.store(), goal).filter(|_| edge.from == self.location)?;
+        let (edge, before) =
+            (Some(self.program.edge(id)).filter(|edge| edge.from == self.location)?, self.state());
         // An `assume` on a stand-in can pass that on to any arbitrary value of the block.
         let mut assumes_unknown = false;
         for command in &edge.block.commands {

@@ -1,21 +1,66 @@
-//! Running blocks on stores in which some values are not known. A result that is given is the result
+//! Running blocks on stores in which some values are only bounded. A result that is given is the result
 //! whatever those values are, and whatever a division by zero gives.
 
-use absint_arith::{Expr, Int, Var};
+use absint_arith::{Comparison, Expr, Int, Var};
 use absint_program::{Block, Command};
+use itertools::Itertools;
+
+#[derive(Clone)]
+pub(super) enum Value {
+    Exact(Int),
+    /// The least and the greatest that it can be, where those are known.
+    Within([Option<Int>; 2]),
+}
+
+impl Value {
+    pub const UNKNOWN: Value = Value::Within([None, None]);
+
+    pub fn exact(self) -> Option<Int> {
+        if let Value::Exact(value) = self { Some(value) } else { None }
+    }
+
+    pub fn bounds(&self) -> [Option<&Int>; 2] {
+        match self {
+            Value::Exact(value) => [Some(value); 2],
+            Value::Within(bounds) => bounds.each_ref().map(Option::as_ref),
+        }
+    }
+
+    /// The truth of the comparison, if it is the same whatever the two values are.
+    fn compared(&self, comparison: Comparison, other: &Value) -> Option<bool> {
+        if let (Value::Exact(left), Value::Exact(right)) = (self, other) {
+            return Some(comparison.holds(left, right));
+        }
+        let ([least, greatest], [other_least, other_greatest]) = (self.bounds(), other.bounds());
+        let can = |low: Option<&Int>, order: Comparison, high: Option<&Int>| {
+            low.zip(high).is_none_or(|(low, high)| order.holds(low, high))
+        };
+        let orders = [
+            (-1, can(least, Comparison::Lt, other_greatest)),
+            (0, can(least, Comparison::Le, other_greatest) && can(other_least, Comparison::Le, greatest)),
+            (1, can(other_least, Comparison::Lt, greatest)),
+        ];
+        orders
+            .into_iter()
+            .filter(|order| order.1)
+            .map(|order| comparison.holds(&order.0, &0))
+            .all_equal_value()
+            .ok()
+    }
+}
 
 pub(super) struct Interpreter {
-    pub store: Vec<Option<Int>>,
-    overwritten: Vec<(Var, Option<Int>)>,
+    pub store: Vec<Value>,
+    overwritten: Vec<(Var, Value)>,
 }
 
 impl Interpreter {
     pub fn new(variables: usize) -> Interpreter {
-        Interpreter { store: vec![None; variables], overwritten: Vec::new() }
+        Interpreter { store: vec![Value::UNKNOWN; variables], overwritten: Vec::new() }
     }
 
     /// Whether `block` is taken. If it is, `after` sees the store that it gives. The store is left as it was.
-    pub fn run(&mut self, block: &Block, mut after: impl FnMut(&[Option<Int>])) -> Option<bool> {
+    pub fn run(&mut self, block: &Block, mut after: impl FnMut(&[Value])) -> Option<bool> {
         let mut is_taken = Some(true);
         for command in &block.commands {
             match command {
@@ -43,12 +88,12 @@ impl Interpreter {
     pub fn truth(&self, expr: &Expr) -> Option<bool> {
         match expr {
             Expr::Compare(comparison, operands) => {
-                Some(comparison.holds(&self.value(&operands[0])?, &self.value(&operands[1])?))
+                self.value(&operands[0]).compared(*comparison, &self.value(&operands[1]))
             }
             Expr::Not(operand) => self.truth(operand).map(|truth| !truth),
             Expr::And(operands) => self.any_is(false, operands).map(|truth| !truth),
             Expr::Or(operands) => self.any_is(true, operands),
-            _ => self.value(expr).map(|value| !value.is_zero()),
+            _ => self.value(expr).compared(Comparison::Ne, &Value::Exact(Int::ZERO)),
         }
     }
 
@@ -64,22 +109,25 @@ impl Interpreter {
         otherwise
     }
 
-    fn value(&self, expr: &Expr) -> Option<Int> {
-        match expr {
+    fn value(&self, expr: &Expr) -> Value {
+        let exact = |expr: &Expr| self.value(expr).exact();
+        let value = match expr {
+            Expr::Var(var) => return self.store[var.index()].clone(),
+            Expr::Sum(operands) if operands.len() == 1 => return self.value(&operands[0]),
             Expr::Const(constant) => Some(constant.clone()),
-            Expr::Var(var) => self.store[var.index()].clone(),
             Expr::Nondet => None,
-            Expr::Neg(operand) => Some(-self.value(operand)?),
+            Expr::Neg(operand) => exact(operand).map(|value| -value),
             Expr::Sum(operands) => {
-                operands.iter().try_fold(Int::ZERO, |sum, operand| Some(sum + self.value(operand)?))
+                operands.iter().try_fold(Int::ZERO, |sum, operand| Some(sum + exact(operand)?))
             }
-            Expr::Binary(operator, operands) => {
-                operator.apply(&self.value(&operands[0])?, &self.value(&operands[1])?)
-            }
+            Expr::Binary(operator, operands) => exact(&operands[0])
+                .zip(exact(&operands[1]))
+                .and_then(|(left, right)| operator.apply(&left, &right)),
             Expr::Compare(..) | Expr::Not(_) | Expr::And(_) | Expr::Or(_) => {
-                Some(Int::new(self.truth(expr)?.into()))
+                self.truth(expr).map(|truth| Int::new(truth.into()))
             }
-        }
+        };
+        value.map_or(Value::UNKNOWN, Value::Exact)
     }
 }
 

@@ -5,6 +5,7 @@ mod search;
 
 use std::borrow::Cow;
 
+use absint_answer::Classes;
 use absint_arith::Var;
 use absint_certificate::{Exploration, Precondition};
 use absint_kripke::set_where;
@@ -12,7 +13,7 @@ use absint_logic::{Atom, Id, Node};
 use absint_program::Location;
 use itertools::Itertools;
 
-use self::search::States;
+use self::search::{Field, States};
 use crate::condition::{Condition, Store, all, any, equal};
 use crate::error::{Error, ensure};
 use crate::regions::{Checker, Preconditions};
@@ -25,11 +26,7 @@ pub(crate) fn check<'a>(
     [initial, everywhere]: [&'a [Precondition]; 2],
 ) -> Result<(), Error> {
     let (program, closure, judge) = (checker.program, &checker.closure, checker.judge);
-    let live: Vec<Vec<_>> = exploration
-        .live
-        .iter()
-        .map(|text| Ok(checker.reader.variables(text)?.iter().collect()))
-        .try_collect()?;
+    let live = fields(checker, exploration)?;
     ensure(live.len() == program.locations().len(), || {
         "each location has a list of live variables".to_owned()
     })?;
@@ -53,6 +50,9 @@ pub(crate) fn check<'a>(
     };
 
     if needs_all {
+        ensure(exploration.classes.is_empty(), || {
+            "each state has the very values of its variables".to_owned()
+        })?;
         ensure(states.edges[1].size() == states.locations.len(), || "no state is open".to_owned())?;
         for (location, stores) in checker.initial_states() {
             let name = format_args!("each initial state at {} is a root", program.location_name(location));
@@ -125,4 +125,24 @@ pub(crate) fn check<'a>(
         }
     }
     Ok(())
+}
+
+/// For each location, the variables that its states have values for, in order.
+fn fields<'a>(checker: &Checker<'a>, exploration: &'a Exploration) -> Result<Vec<Vec<Field>>, Error> {
+    let plain = |text: &'a String| {
+        Ok(checker.reader.variables(text)?.iter().map(|var| Field { var, classes: None }).collect_vec())
+    };
+    let mut fields: Vec<Vec<Field>> = exploration.live.iter().map(plain).try_collect()?;
+    for web in &exploration.classes {
+        let malformed =
+            || Error::Malformed("classes are not given by numbers, for a table of locations".to_owned());
+        let classes = Classes::new(
+            web.cuts.iter().map(|cut| cut.parse().ok()).collect::<Option<Vec<_>>>().ok_or_else(malformed)?,
+        );
+        for location in web.locations.nodes(fields.len()).ok_or_else(malformed)?.ones() {
+            let field = fields[location].iter_mut().filter(|field| field.var.index() == web.variable);
+            field.for_each(|field| field.classes = Some(classes.clone()));
+        }
+    }
+    Ok(fields)
 }

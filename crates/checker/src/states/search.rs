@@ -1,9 +1,11 @@
 //! Building the graph of an exploration again.
 //!
-//! A state stands for every store with its values. The interpreter takes the other variables to be
-//! unknown, so the lists of live variables need no check of their own.
+//! A state stands for every store with its values or, for a variable that has classes, with any value
+//! of the same class. The interpreter knows no more than that, and has to find that all these stores
+//! take the same blocks to the same states. So neither the live variables nor the classes are trusted.
 
-use absint_arith::{Int, Var};
+use absint_answer::Classes;
+use absint_arith::{Int, Linear, Var};
 use absint_budget as budget;
 use absint_certificate::{Choices, Exploration, Table};
 use absint_kripke::{PackedStates, Relation};
@@ -13,15 +15,52 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::interpreter::{Interpreter, choosing};
-use crate::condition::{Store, any};
+use super::interpreter::{Interpreter, Value, choosing};
+use crate::condition::{Condition, Store, all, any, equal, exists, non_negative, value};
 use crate::error::{Error, ensure, entry, no_location};
 use crate::reader::numbers;
 use crate::regions::Checker;
 use crate::semantics::Effect;
 
+/// A variable that the states of some location have a value for.
+pub(super) struct Field {
+    pub var: Var,
+    pub classes: Option<Classes>,
+}
+
+impl Field {
+    fn load(&self, stored: i128) -> Value {
+        match &self.classes {
+            Some(classes) => {
+                Value::Within(classes.bounds(classes.index_of(stored)).map(|bound| bound.map(Int::from_i128)))
+            }
+            None => Value::Exact(Int::from_i128(stored)),
+        }
+    }
+
+    /// `None` unless it is one value, or lies within one class.
+    fn stored(&self, value: &Value) -> Option<i128> {
+        let Some(classes) = &self.classes else { return value.clone().exact()?.to_i128() };
+        let [least, greatest] = value.bounds();
+        let index = |bound: Option<&Int>, beyond: usize| {
+            bound.map_or(Some(beyond), |bound| Some(classes.index_of(bound.to_i128()?)))
+        };
+        let first = index(least, 0)?;
+        (first == index(greatest, classes.cuts().len())?).then(|| classes.representative(first))
+    }
+
+    /// Whether two values are stored alike.
+    fn agree(&self, left: &Linear, right: &Linear) -> Condition {
+        let Some(classes) = &self.classes else { return equal(left, right) };
+        all(classes.cuts().iter().map(|&cut| {
+            let [left, right] = [left, right].map(|value| non_negative((-value).plus(Int::from_i128(cut))));
+            any([all([left.not(), right.not()]), all([left, right])])
+        }))
+    }
+}
+
 pub(super) struct States {
-    live: Vec<Vec<Var>>,
+    live: Vec<Vec<Field>>,
     packed: PackedStates,
     pub locations: Vec<Location>,
     /// The must edges, and the may edges.
@@ -45,7 +84,7 @@ impl States {
     pub fn of(
         checker: &Checker<'_>,
         exploration: &Exploration,
-        live: Vec<Vec<Var>>,
+        live: Vec<Vec<Field>>,
     ) -> Result<States, Error> {
         let program = checker.program;
         let (moves, mut packed) = (moves(checker, &exploration.choices, &live)?, PackedStates::default());
@@ -84,7 +123,7 @@ impl States {
                 live[location.index()]
                     .iter()
                     .zip(stored)
-                    .for_each(|(var, value)| interpreter.store[var.index()] = Some(Int::from_i128(value)));
+                    .for_each(|(field, value)| interpreter.store[field.var.index()] = field.load(value));
                 location
             };
             budget::spend(1 + moves[location.index()].len() / 4);
@@ -104,7 +143,7 @@ impl States {
                     values.clear();
                     values.push(edge.to.index() as i128);
                     let is_taken = interpreter.run(block, |store| {
-                        values.extend(kept.iter().map_while(|var| store[var.index()].as_ref()?.to_i128()))
+                        values.extend(kept.iter().map_while(|field| field.stored(&store[field.var.index()])))
                     });
                     if is_taken != Some(false) {
                         ensure(is_taken.is_some() && values.len() == 1 + kept.len(), || {
@@ -130,7 +169,9 @@ impl States {
                     must.extend(checker.question.halts_at(program, location).then_some((state, state)));
                 }
             }
-            live[location.index()].iter().for_each(|var| interpreter.store[var.index()] = None);
+            live[location.index()]
+                .iter()
+                .for_each(|field| interpreter.store[field.var.index()] = Value::UNKNOWN);
             locations.push(location);
         }
         has_its_states(packed.len() == exploration.states && open.maximum() < Some(packed.len()))?;
@@ -145,7 +186,7 @@ impl States {
         let live = &self.live[self.locations[state as usize].index()];
         live.iter()
             .zip(self.packed.values(state).skip(1))
-            .map(|(&var, value)| (var, Int::from_i128(value).into()))
+            .map(|(field, value)| (field.var, Int::from_i128(value).into()))
             .collect()
     }
 
@@ -159,14 +200,14 @@ impl States {
 fn moves<'a>(
     checker: &Checker<'a>,
     choices: &[Choices],
-    live: &[Vec<Var>],
+    live: &[Vec<Field>],
 ) -> Result<Vec<Vec<Move<'a>>>, Error> {
     let (program, fresh) = (checker.program, &checker.judge.fresh);
     let choices: FxHashMap<usize, &Choices> =
         choices.iter().map(|choices| (choices.block, choices)).collect();
     let of_edge = |edge: Edge<'a>| {
         let kept = entry(live, edge.to.index(), "list of live variables")?;
-        let is_kept = |var: Var| kept.binary_search(&var).is_ok();
+        let is_kept = |var: Var| kept.binary_search_by_key(&var, |field| field.var).is_ok();
         let is_exact =
             program.approximation(edge.id).is_none_or(|approximation| approximation.is_exact_for(is_kept));
         let Some(Choices { tuples, complete, .. }) = choices.get(&edge.id.index()) else {
@@ -177,7 +218,14 @@ fn moves<'a>(
         if *complete {
             let effect = checker.effect(edge.id);
             let gives = |block: &Block| {
-                Effect::of(block, Store::default(), fresh).can_give(&effect.after, is_kept, fresh)
+                let Effect { locals, guard, after, .. } = Effect::of(block, Store::default(), fresh);
+                let agree = |field: &Field| {
+                    field.agree(&value(&field.var.into(), &after), &value(&field.var.into(), &effect.after))
+                };
+                exists(
+                    &locals,
+                    all(kept.iter().filter(|field| after.contains_key(&field.var)).map(agree).chain([guard])),
+                )
             };
             let name = format_args!("the choices for {} give every result", checker.move_name(Some(edge.id)));
             checker.judge.require(name, &[&effect.guard], &any(variants.iter().map(gives)))?;
