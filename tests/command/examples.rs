@@ -8,10 +8,9 @@ fn examples_have_the_answers_that_they_state() {
     let mut checked = 0;
     for file in files_in("programs") {
         let text = std::fs::read_to_string(&file).unwrap();
-        for (question, expected) in text
-            .lines()
-            .filter_map(|line| line.strip_prefix("// ").or(line.strip_prefix("# "))?.split_once(" => "))
-        {
+        for (question, expected) in text.lines().filter_map(|line| {
+            ["// ", "# ", "; "].iter().find_map(|comment| line.strip_prefix(comment))?.split_once(" => ")
+        }) {
             let (command, arguments) = question.split_once(' ').unwrap_or((question, ""));
             let run =
                 absint(&format!("{command} programs/{} {arguments}", file.file_name().unwrap().display()));

@@ -10,6 +10,7 @@ mod certificates;
 mod counterexamples;
 mod destinations;
 mod domains;
+mod engines;
 mod examples;
 mod graphs;
 mod harness;

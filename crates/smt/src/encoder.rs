@@ -3,7 +3,7 @@
 use absint_arith::{Comparison, Int, Operator};
 use absint_terms::{Boolean, BooleanNode, Integer, IntegerNode, Terms, Variable, deeper};
 use rustc_hash::FxHashMap;
-use z3::ast::{self, Bool};
+use z3::ast::{self, Bool, Dynamic};
 
 use crate::encode::{numeral, variable};
 
@@ -20,7 +20,9 @@ pub(crate) struct Encoder {
     /// Whether an operation that is not linear has any value.
     is_linear: bool,
     /// Those that the encoded terms mention.
-    pub constants: Vec<ast::Int>,
+    pub constants: Vec<Dynamic>,
+    /// The variables that are only compared with zero, and so are encoded as Booleans.
+    flags: FxHashMap<Integer, Bool>,
 }
 
 impl Encoder {
@@ -28,8 +30,26 @@ impl Encoder {
         Encoder { is_linear: true, ..Encoder::default() }
     }
 
+    /// Encodes `variable` as a Boolean, which is true unless it is zero. No term may use it otherwise.
+    pub fn add_flag(&mut self, variable: Integer) {
+        let flag = Bool::fresh_const("flag");
+        self.constants.push(flag.clone().into());
+        self.flags.insert(variable, flag);
+    }
+
+    /// That `term` is not zero, if it is a flag or can only be zero or one.
+    pub fn truth(&mut self, terms: &Terms, term: Integer) -> Option<Bool> {
+        match &terms[term] {
+            IntegerNode::Indicator(condition) => Some(deeper(|| self.boolean(terms, *condition))),
+            IntegerNode::Constant(value) if value.is_zero() || value.is_one() => {
+                Some(Bool::from_bool(value.is_one()))
+            }
+            _ => self.flags.get(&term).cloned(),
+        }
+    }
+
     fn noted(&mut self, constant: ast::Int) -> ast::Int {
-        self.constants.push(constant.clone());
+        self.constants.push(constant.clone().into());
         constant
     }
 
@@ -46,6 +66,22 @@ impl Encoder {
             BooleanNode::And(operands) => Bool::and(&deeper(|| all(operands))),
             BooleanNode::Or(operands) => Bool::or(&deeper(|| all(operands))),
             BooleanNode::Compare(comparison, operands) => {
+                if let Comparison::Eq | Comparison::Ne = comparison
+                    && let [Some(left), Some(right)] = operands.map(|operand| self.truth(terms, operand))
+                {
+                    let are_equal = match right.as_bool() {
+                        Some(truth) => {
+                            if truth {
+                                left
+                            } else {
+                                left.not()
+                            }
+                        }
+                        None => left.eq(right),
+                    };
+                    let encoded = if *comparison == Comparison::Eq { are_equal } else { are_equal.not() };
+                    return self.booleans.entry(term).or_insert(encoded).clone();
+                }
                 let [left, right] = operands.map(|operand| self.integer(terms, operand));
                 match comparison {
                     Comparison::Eq => left.eq(right),

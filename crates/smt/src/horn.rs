@@ -3,9 +3,11 @@
 //! An operation that is not linear has any value, so a derivation may be spurious. Nothing that
 //! Spacer says is checked here.
 
-use absint_arith::{Int, Var};
-use absint_terms::{Boolean, Integer, Terms, Variable};
+use absint_arith::{Comparison, Int, Var};
+use absint_budget as budget;
+use absint_terms::{Boolean, BooleanNode, Integer, IntegerNode, Term, Terms, Variable};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use z3::ast::{self, Ast, Bool, Dynamic};
 use z3::{Context, DeclKind, Fixedpoint, FuncDecl, Params, SatResult, Sort};
 
@@ -54,35 +56,71 @@ impl HornSolver {
         ] {
             params.set_bool(format!("xform.{transformation}"), false);
         }
-        for setting in std::env::var("SP").iter().flat_map(|all| all.split(',')) {
-            let (k, v) = setting.split_once('=').unwrap();
-            match v.parse::<u32>() {
-                Ok(n) => params.set_u32(k, n),
-                Err(_) => params.set_bool(k, v == "true"),
-            }
-        }
         fixedpoint.set_params(&params);
-        let declare = |name: String, arity: usize| {
-            let relation = FuncDecl::new(name, &vec![&Sort::int(); arity], &Sort::bool());
+        let declare = |name: String, sorts: Vec<Sort>| {
+            let relation = FuncDecl::new(name, &sorts.iter().collect_vec(), &Sort::bool());
             fixedpoint.register_relation(&relation);
             relation
         };
-        let contradiction = declare("contradiction".to_owned(), 0);
-        let predicates = parameters.into_iter().enumerate().map(|(index, parameters)| {
-            (declare(format!("{PREDICATE_PREFIX}{index}"), parameters.len()), parameters)
-        });
-        let predicates = predicates.collect_vec();
-        for HornClause { premise, constraint, conclusion } in clauses {
+        let contradiction = declare("contradiction".to_owned(), Vec::new());
+        let variables = parameters
+            .iter()
+            .map(|vars| vars.iter().map(|&var| terms.variable(Variable::State(var))).collect_vec())
+            .collect_vec();
+        let uses = clauses.iter().map(|clause| Uses::of(terms, clause)).collect_vec();
+        // Spacer does far better with Booleans than with integers that stand for them.
+        let mut is_flag = variables.iter().map(|variables| vec![true; variables.len()]).collect_vec();
+        for (clause, uses) in clauses.iter().zip(&uses) {
+            if let Some(premise) = clause.premise {
+                is_flag[premise]
+                    .iter_mut()
+                    .zip(&variables[premise])
+                    .for_each(|(is_flag, variable)| *is_flag &= !uses.numbers.contains(variable));
+            }
+            if let Some((conclusion, arguments)) = &clause.conclusion {
+                is_flag[*conclusion]
+                    .iter_mut()
+                    .zip(arguments)
+                    .for_each(|(is_flag, &argument)| *is_flag &= is_zero_or_one(terms, argument));
+            }
+        }
+        let sorts = |index: usize| {
+            is_flag[index].iter().map(|&is_flag| if is_flag { Sort::bool() } else { Sort::int() }).collect()
+        };
+        let predicates = parameters
+            .into_iter()
+            .enumerate()
+            .map(|(index, parameters)| {
+                (declare(format!("{PREDICATE_PREFIX}{index}"), sorts(index)), parameters)
+            })
+            .collect_vec();
+        for (HornClause { premise, constraint, conclusion }, uses) in clauses.iter().zip(uses) {
             let mut encoder = Encoder::linear();
-            let premise = premise.map(|index| {
-                (index, predicates[index].1.iter().map(|&var| terms.variable(Variable::State(var))).collect())
+            let choices = uses.tested.iter().filter(|&&term| {
+                matches!(terms[term], IntegerNode::Variable(Variable::Choice(_)))
+                    && !uses.numbers.contains(&term)
             });
-            let [premise, conclusion] = [&premise, conclusion].map(|atom| {
-                let (index, arguments) = atom.as_ref()?;
-                let arguments =
-                    arguments.iter().map(|&argument| encoder.integer(terms, argument)).collect_vec();
-                predicates[*index].0.apply(&as_asts(&arguments)).as_bool()
-            });
+            let given = premise
+                .iter()
+                .flat_map(|&index| variables[index].iter().zip(&is_flag[index]))
+                .filter(|entry| *entry.1)
+                .map(|entry| entry.0);
+            choices.chain(given).for_each(|&variable| encoder.add_flag(variable));
+            let [premise, conclusion] = [&premise.map(|index| (index, variables[index].clone())), conclusion]
+                .map(|atom| {
+                    let (index, arguments) = atom.as_ref()?;
+                    let argument = |(&term, &is_flag): (&Integer, &bool)| match is_flag
+                        .then(|| encoder.truth(terms, term))
+                        .flatten()
+                    {
+                        Some(truth) => Dynamic::from(truth),
+                        None => encoder.integer(terms, term).into(),
+                    };
+                    predicates[*index]
+                        .0
+                        .apply(&as_asts(&arguments.iter().zip(&is_flag[*index]).map(argument).collect_vec()))
+                        .as_bool()
+                });
             let body =
                 Bool::and(&premise.into_iter().chain([encoder.boolean(terms, *constraint)]).collect_vec());
             let head = conclusion.or_else(|| contradiction.apply(&[]).as_bool());
@@ -125,12 +163,59 @@ impl HornSolver {
 /// The level of the lemmas that hold after any number of steps.
 const EVERY_LEVEL: i32 = -1;
 
-fn as_asts(integers: &[ast::Int]) -> Vec<&dyn Ast> {
-    integers.iter().map(|integer| integer as &dyn Ast).collect()
+/// How a clause uses its variables.
+struct Uses {
+    /// Those that are compared with zero by `==` or `!=`, and those that are used in any other way.
+    tested: Vec<Integer>,
+    numbers: FxHashSet<Integer>,
+}
+
+impl Uses {
+    fn of(terms: &Terms, clause: &HornClause) -> Uses {
+        let arguments = clause
+            .conclusion
+            .iter()
+            .flat_map(|conclusion| &conclusion.1)
+            .map(|&argument| Term::from(argument));
+        let (mut pending, mut seen) =
+            (arguments.chain([clause.constraint.into()]).collect_vec(), FxHashSet::default());
+        let (mut tested, mut numbers) = (Vec::new(), FxHashSet::default());
+        let is_variable = |term: Integer| matches!(terms[term], IntegerNode::Variable(_));
+        while let Some(term) = pending.pop() {
+            budget::spend(1);
+            match term {
+                _ if !seen.insert(term) => {}
+                Term::Integer(integer) if is_variable(integer) => _ = numbers.insert(integer),
+                Term::Integer(_) => pending.extend(terms.operands(term)),
+                Term::Boolean(boolean) => match terms[boolean] {
+                    BooleanNode::Compare(Comparison::Eq | Comparison::Ne, [left, right])
+                        if is_variable(left) && terms.as_constant(right).is_some_and(Int::is_zero) =>
+                    {
+                        tested.push(left)
+                    }
+                    _ => pending.extend(terms.operands(term)),
+                },
+            }
+        }
+        Uses { tested: tested.into_iter().unique().collect(), numbers }
+    }
+}
+
+fn is_zero_or_one(terms: &Terms, term: Integer) -> bool {
+    matches!(terms[term], IntegerNode::Indicator(_))
+        || terms.as_constant(term).is_some_and(|value| value.is_zero() || value.is_one())
+}
+
+fn as_asts(terms: &[Dynamic]) -> Vec<&dyn Ast> {
+    terms.iter().map(|term| term as &dyn Ast).collect()
 }
 
 /// The facts of a proof by hyper-resolution, in order. The last operand of a step is what it proves.
 fn facts(proof: Dynamic) -> Result<Vec<(usize, Vec<Int>)>, Unknown> {
+    let value = |argument: &Dynamic| match argument.as_bool().and_then(|flag| flag.as_bool()) {
+        Some(truth) => Ok(Int::new(truth.into())),
+        None => decode::numeral(argument),
+    };
     let (mut pending, mut facts) = (vec![proof], Vec::new());
     while let Some(step) = pending.pop() {
         let mut premises = step.children();
@@ -140,7 +225,7 @@ fn facts(proof: Dynamic) -> Result<Vec<(usize, Vec<Int>)>, Unknown> {
         if let Some(index) = declaration
             .and_then(|declaration| declaration.name().strip_prefix(PREDICATE_PREFIX)?.parse().ok())
         {
-            facts.push((index, conclusion.children().iter().map(decode::numeral).try_collect()?));
+            facts.push((index, conclusion.children().iter().map(value).try_collect()?));
         }
         pending.extend(premises);
     }

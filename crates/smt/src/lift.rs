@@ -27,6 +27,10 @@ impl<'a> Lifter<'a> {
         if let Some(&known) = self.booleans.get(term) {
             return Ok(known);
         }
+        if term.kind() == AstKind::Var {
+            let sides = [self.integer(term)?, self.terms.constant(0)];
+            return Ok(self.terms.compare(Comparison::Ne, sides));
+        }
         let (kind, operands) = (term.safe_decl().map_err(|_| unreadable(term))?.kind(), term.children());
         let lifted = if let [left, right] = &operands[..]
             && left.as_int().is_some()

@@ -73,6 +73,9 @@ impl Translator<'_> {
 
     /// SMT-LIB's remainder is never negative. Where the truncating one is, both results are moved.
     fn divide(&mut self, tree: &Tree, operator: Operator, left: Expr, right: Expr) -> Result<Expr, Mistake> {
+        if self.is_logical && as_constant(&right).is_none_or(|divisor| divisor.is_zero()) {
+            return Err(tree.unsupported("in a clause, a divisor that is zero or not a constant"));
+        }
         self.allowance.spend(TERMS_OF_A_DIVISION, tree)?;
         let (left, right) = (self.shared(left), self.shared(right));
         let remainder = self.define(operate(Operator::Rem, left.clone(), right.clone()));

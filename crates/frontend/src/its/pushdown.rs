@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::allowance::Allowance;
+use super::horn;
 use super::system::{Step, System};
 use super::term::{Definitions, Parameters, Translator, named_terms, parameters};
 use super::tree::{Tree, parse};
@@ -36,6 +37,9 @@ struct File<'a> {
 
 pub(crate) fn read(source: &Source) -> Result<Program, Mistake> {
     let (text, items) = (&source.text, parse(source)?);
+    if horn::is_horn(&items) {
+        return horn::read(text, &items);
+    }
     let mut file = File {
         allowance: Allowance::of(text),
         locations: FxHashSet::default(),

@@ -60,6 +60,9 @@ pub(crate) struct Translator<'a> {
     scope: FxHashMap<&'a str, (Expr, Sort)>,
     /// Whether a name that nothing binds is a variable of the rule, rather than a mistake.
     pub has_free_variables: bool,
+    /// Whether the terms are those of a formula, and not of a program. A division by zero then has one
+    /// value that is not known, which no step can say.
+    pub is_logical: bool,
     /// Give the rule's own variables their values. Taken by themselves, they never block.
     pub commands: Vec<Command>,
     variables: usize,
@@ -77,6 +80,7 @@ impl<'a> Translator<'a> {
             allowance,
             scope: FxHashMap::default(),
             has_free_variables: true,
+            is_logical: false,
             commands: Vec::new(),
             variables: state_variables,
             depth: 0,
@@ -233,7 +237,11 @@ impl<'a> Translator<'a> {
                 let condition = self.term(condition, Sort::Bool)?;
                 let (values, sort) = self.of_one_sort(&[then, otherwise])?;
                 let (then, otherwise) = values.into_iter().collect_tuple().expect("two terms were given");
-                return Ok((self.choose(condition, [then, otherwise]), sort));
+                if sort == Sort::Int || !self.is_logical {
+                    return Ok((self.choose(condition, [then, otherwise]), sort));
+                }
+                let condition = self.shared(condition);
+                any([all([condition.clone(), then]), all([not(condition), otherwise])])
             }
             ("+" | "-" | "*" | "div" | "mod" | "abs" | "^", [_, ..]) => {
                 let values = each(Sort::Int, false)?;

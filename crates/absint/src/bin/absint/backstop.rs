@@ -27,7 +27,8 @@ static IS_ARMED: Mutex<bool> = Mutex::new(true);
 pub enum Unanswered {
     Json,
     Verdict,
-    CompetitionWord,
+    /// The first line is this word.
+    CompetitionWord(&'static str),
     Precondition,
     /// Standard output is for something that a line of text would spoil.
     Nothing,
@@ -41,7 +42,7 @@ impl Unanswered {
         let text = match self {
             Unanswered::Json => format!("{object}\n"),
             Unanswered::Verdict => format!("{line}\n"),
-            Unanswered::CompetitionWord => format!("MAYBE\n{line}\n"),
+            Unanswered::CompetitionWord(word) => format!("{word}\n{line}\n"),
             Unanswered::Precondition => "false\n".to_owned(),
             Unanswered::Nothing => String::new(),
         };

@@ -73,7 +73,7 @@ enum Command {
 }
 
 fn run(Arguments { command, mut common }: Arguments) -> Result<Status, Failure> {
-    if matches!(&command, Command::Terminate(own) if own.termcomp) {
+    if matches!(&command, Command::Terminate(terminate) if terminate.termcomp) {
         common.c.conventions.get_or_insert(Conventions::Mathematical);
     }
     common.start_logging();
@@ -81,7 +81,8 @@ fn run(Arguments { command, mut common }: Arguments) -> Result<Status, Failure> 
         // An experiment's time limit is for each of its runs.
         Command::Bench(_) | Command::Generate(_) => return dispatch(command, &common),
         _ if common.json => Unanswered::Json,
-        Command::Terminate(own) if own.termcomp => Unanswered::CompetitionWord,
+        Command::Terminate(terminate) if terminate.termcomp => Unanswered::CompetitionWord("MAYBE"),
+        Command::Safety(safety) if safety.chccomp => Unanswered::CompetitionWord("unknown"),
         Command::Ctlstar(ctlstar::Arguments { asking, .. })
         | Command::Mu(mu::Arguments { asking, .. })
         | Command::Module(module::Arguments { asking, .. })

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use absint::answer::Verdict;
 use absint::frontend::Error;
 use absint::{Query, Subject};
 use itertools::Itertools;
@@ -19,10 +20,22 @@ pub struct Arguments {
     /// A location that must never be reached; may be repeated
     #[arg(long, value_name = "LOCATION")]
     error_location: Vec<String>,
+    /// Print sat, unsat or unknown as the first line, for Horn clauses in CHC-COMP
+    #[arg(long, conflicts_with_all = ["json", "precondition_only"])]
+    pub chccomp: bool,
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
-    arguments.asking.run(common, Manner::default(), arguments)
+    let manner = Manner { headline: arguments.chccomp.then_some(satisfiability), ..Manner::default() };
+    arguments.asking.run(common, manner, arguments)
+}
+
+fn satisfiability(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Holds => "sat",
+        Verdict::Fails => "unsat",
+        Verdict::Unknown(_) => "unknown",
+    }
 }
 
 impl Pose for Arguments {
