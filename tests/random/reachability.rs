@@ -18,7 +18,7 @@ pub fn invariance(family: Family, seed: u64) -> Option<Case> {
         Generator { rng: fastrand::Rng::with_seed(!seed), nonlinear: family.nonlinear, past: false };
     let condition =
         format!("{} || {} || f > 2", generator.atom(), generator.atom()).replace("terminated", "at(1)");
-    let (formula, initial) = if seed % 3 == 0 {
+    let (formula, initial) = if seed.is_multiple_of(3) {
         (format!("EF !({condition})"), Initial::Some)
     } else {
         (format!("AG({condition})"), Initial::All)

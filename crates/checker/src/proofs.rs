@@ -1,7 +1,7 @@
 //! From the proofs of a certificate about a program to its answer.
 
 use absint_answer::Question;
-use absint_certificate::{Certificate, Precondition, Proof, Shown};
+use absint_certificate::{Certificate, Proof, Shown};
 use absint_program::Program;
 
 use crate::condition::Condition::Truth;
@@ -50,15 +50,17 @@ pub(crate) fn check(
     }
     let checker = checker();
     let everywhere = program.locations().map(|location| (location, Truth(true))).collect();
-    let parts: [(_, _, fn(&Shown) -> &[Precondition]); 2] = [
-        (&answer.initial, checker.initial_states(), |shown| &shown.initial),
-        (&answer.everywhere, everywhere, |shown| &shown.everywhere),
+    let parts = [
+        (
+            &answer.initial,
+            checker.initial_states(),
+            shown.iter().map(|shown| &shown.initial).collect::<Vec<_>>(),
+        ),
+        (&answer.everywhere, everywhere, shown.iter().map(|shown| &shown.everywhere).collect()),
     ];
-    for (said, states, part) in parts {
-        let (said, proved) = (
-            Preconditions::of(&checker, said)?,
-            Preconditions::of(&checker, shown.iter().flat_map(|shown| part(shown)))?,
-        );
+    for (said, states, proved) in parts {
+        let (said, proved) =
+            (Preconditions::of(&checker, said)?, Preconditions::of(&checker, proved.into_iter().flatten())?);
         for (location, stores) in states {
             for (said, proved) in said.at(location).iter().zip(&proved.at(location)) {
                 let name =

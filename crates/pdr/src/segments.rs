@@ -105,7 +105,7 @@ impl Encoding<'_> {
         let first = Visit { location, is_made: self.terms.truth(true), store, ways: Vec::new() };
         let mut segment = Segment { head, visits: vec![first], exits: Vec::new(), violations: Vec::new() };
         // The ways into each location, with the store that each gives. The heads come last.
-        let mut pending: BTreeMap<(bool, usize, Location), Vec<(Way, Vec<Integer>)>> = BTreeMap::new();
+        let mut pending = BTreeMap::<_, Vec<_>>::new();
         loop {
             let (index, visit) = (segment.visits.len() - 1, &segment.visits[segment.visits.len() - 1]);
             let is_before_runs = index == 0 && head.is_none();

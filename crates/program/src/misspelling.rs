@@ -83,7 +83,10 @@ fn near_misses(
     let keys = |index: usize| {
         let (letters, digits) = (letters(index), names[index].replace(|c: char| !c.is_ascii_digit(), ""));
         budget::spend(letters.len());
-        let gaps = letters.char_indices().map(|(at, letter)| at..at + letter.len_utf8()).chain([0..0]);
+        let gaps = letters
+            .char_indices()
+            .map(|(at, letter)| at..at + letter.len_utf8())
+            .chain(std::iter::once(0..0));
         let shortened = gaps.map(|gap| [&letters[..gap.start], &letters[gap.end..], &digits].concat());
         shortened.collect::<Vec<_>>()
     };

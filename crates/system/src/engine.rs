@@ -7,7 +7,7 @@ use crate::knowledge::Knowledge;
 pub trait Engine {
     /// Works on what is not `known` yet, from where its last turn ended. `None` is no news.
     ///
-    /// The turn may be left at any [`spend`](absint_budget::spend), so what the engine keeps between
+    /// The turn may be left wherever it counts a step, so what the engine keeps between
     /// turns has to be valid at each one.
     fn advance(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding>;
 }

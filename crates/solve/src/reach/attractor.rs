@@ -69,7 +69,7 @@ fn ranked(
     divergence.solve_all(&links, |_| Set::all());
     // No link leads from what is left into what is taken away, so each state keeps its move.
     for (&vertex, stores) in &mut region {
-        *stores = stores.minus(&divergence.estimate(vertex).bounds().may.possible());
+        *stores = stores.minus(divergence.estimate(vertex).bounds().may.possible());
     }
     let reductions = divergence.reductions;
     region.values().any(|stores| !stores.is_empty()).then_some(DerivationStep::Ranked {
