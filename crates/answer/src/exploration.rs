@@ -24,6 +24,8 @@ pub struct Exploration {
     pub roots: Vec<(Location, Vec<Int>)>,
     /// For each block whose `nondet()` matters.
     pub choices: Vec<ChoiceDomain>,
+    /// The locations at which a result is passed over, for its one successor, if the block to that is invisible.
+    pub passable: FixedBitSet,
     pub states: usize,
     pub expanded: FixedBitSet,
     /// The states that may have more successors than were found. Those that are not expanded are open.
@@ -61,6 +63,6 @@ pub struct Hop {
     pub block: BlockId,
     /// The values of its `nondet()`s in the order of the text, if they matter.
     pub choices: Vec<Int>,
-    /// The stores that the state after it stands for.
+    /// The stores that the state after it stands for, unless that is passed over.
     pub stores: Vec<Constraint>,
 }

@@ -14,6 +14,7 @@ mod refinement;
 mod step;
 mod tables;
 mod verdict;
+mod visibility;
 
 pub use bounds::{Bounds, May, Must, Region};
 pub use classes::Classes;
@@ -36,3 +37,4 @@ pub use refinement::{Finding, Refinement};
 pub use step::{Acceptance, Origin, Step};
 pub use tables::{TableClaim, TableLayer, Tables, Unfolding, WonPosition};
 pub use verdict::{Answer, Evidence, Example, Offer, Precondition, Proof, Reason, Vacuity, Verdict, Warning};
+pub use visibility::Visibility;

@@ -17,6 +17,9 @@ pub struct Exploration {
     pub classes: Vec<Web>,
     pub roots: Vec<Root>,
     pub choices: Vec<Choices>,
+    /// The locations at which a result is passed over, for its one successor, if the block to that
+    /// changes no atom.
+    pub passable: Table,
     /// How many there are.
     pub states: usize,
     pub expanded: Table,

@@ -39,6 +39,7 @@ pub(crate) fn exploration(
         live: exploration.live.iter().map(|live| notation.variables(live)).collect(),
         roots: roots.collect(),
         choices: choices.collect(),
+        passable: (&exploration.passable).into(),
         states: exploration.states,
         expanded: (&exploration.expanded).into(),
         open: (&exploration.open).into(),

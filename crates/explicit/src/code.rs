@@ -60,6 +60,10 @@ impl Machine {
         self.registers[var.index()] = value;
     }
 
+    pub fn get(&self, var: Var) -> Value {
+        self.registers[var.index()]
+    }
+
     /// The routine that tests `guard` and then gives `results`, and is told the values of `choices`.
     pub fn compile(&mut self, guard: Boolean, results: &[Integer], choices: &[Choice]) -> Routine {
         let Machine { terms, registers, constants } = self;

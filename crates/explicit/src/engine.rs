@@ -19,10 +19,12 @@ use crate::trail::Trail;
 
 /// A search that cannot close can only find runs, and most that it finds are short. It gets a share.
 const SHARE_IF_OPEN: u64 = 8;
+/// A larger program gets no longer turns, since its graph is worth checking just as early.
+const MOST_BLOCKS_COUNTED: usize = 400;
 /// The steps of a check, for each state and edge. More would mean that an automaton has outgrown the graph.
 const CHECKING_STEPS: u64 = 64;
 /// A longer run is no explanation.
-const MOST_HOPS: usize = 20_000;
+const MOST_HOPS: usize = 200_000;
 /// A location where the property is true of some states only gets a precondition if it has so few.
 const MOST_LISTED: usize = 256;
 
@@ -109,15 +111,23 @@ impl Engine for Explorer<'_> {
 }
 
 impl Explorer<'_> {
+    /// Whether the search has begun, has more to do, and may come to cover every run.
+    pub fn may_cover(&self) -> bool {
+        self.begun.as_ref().is_some_and(|begun| {
+            !begun.is_exhausted && begun.search.can_close() && begun.roots.extent != Extent::Samples
+        })
+    }
+
     /// A turn that goes on only while the search may come to cover every run.
     pub fn exhaust(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding> {
         self.turn(known, effort, u64::MAX)
     }
 
     fn turn(&mut self, known: &Knowledge, effort: Effort, share_if_open: u64) -> Option<Finding> {
-        let steps = effort.steps(self.problem.program.edges().len());
+        let blocks = self.problem.program.edges().len();
+        let steps = effort.steps(blocks.min(MOST_BLOCKS_COUNTED));
         if self.begun.is_none() {
-            self.begun = budget::attempt(steps, || self.begin(known, effort)).ok()?;
+            self.begun = budget::attempt(effort.steps(blocks), || self.begin(known, effort)).ok()?;
         }
         let begun = self.begun.as_mut()?;
         if begun.is_exhausted || (begun.roots.extent == Extent::Samples && known.is_decided()) {
@@ -193,9 +203,10 @@ impl Begun<'_> {
         let exploration = Exploration {
             grounds: grounds.and_then(|grounds| self.replayed(grounds)),
             live: problem.live().to_vec(),
-            classes: self.search.classes.clone(),
+            classes: self.search.blocks.classes.clone(),
             roots: self.roots.states.clone(),
-            choices: self.search.choices.clone(),
+            choices: self.search.blocks.choices.clone(),
+            passable: self.search.blocks.passable.clone(),
             states: self.search.state_count(),
             expanded: self.search.expanded.clone(),
             open,
@@ -284,16 +295,14 @@ impl Begun<'_> {
         let replayed = grounds.into_iter().map(|ground| match ground {
             Ground::Fact(id) => Some(Ground::Fact(self.closure.formula(id))),
             Ground::EveryPath(id) => Some(Ground::EveryPath(self.closure.formula(id))),
-            Ground::Run { stem, cycle, .. } if stem.len() + cycle.len() > MOST_HOPS => None,
             Ground::Run { formula, stem, cycle, grounds } => {
                 let cycle = stem.last().into_iter().chain(&cycle).copied().collect_vec();
                 let [stem, cycle] = [stem, cycle].map(|states| {
-                    states
-                        .into_iter()
-                        .tuple_windows()
-                        .filter_map(|(from, to)| self.search.hop(from, to))
-                        .collect()
+                    let hops =
+                        states.into_iter().tuple_windows().flat_map(|(from, to)| self.search.hops(from, to));
+                    Some(hops.take(MOST_HOPS + 1).collect_vec()).filter(|hops| hops.len() <= MOST_HOPS)
                 });
+                let (stem, cycle) = stem.zip(cycle)?;
                 Some(Ground::Run {
                     formula: self.closure.formula(formula),
                     stem,

@@ -28,9 +28,9 @@ impl Labels {
     pub fn new(closure: &Closure, search: &mut Search) -> Labels {
         let tests = closure.ids().filter_map(|id| {
             let Node::Atom(Atom::Test(expr)) = &closure[id] else { return None };
-            let test = Reading::new(&mut search.machine.terms).boolean(expr);
+            let test = Reading::new(&mut search.blocks.machine.terms).boolean(expr);
             let (passed, failed) = Default::default();
-            Some((id, Test { routine: search.machine.compile(test, &[], &[]), passed, failed }))
+            Some((id, Test { routine: search.blocks.machine.compile(test, &[], &[]), passed, failed }))
         });
         Labels { tests: tests.collect(), locations: Vec::new() }
     }
@@ -41,7 +41,7 @@ impl Labels {
             budget::spend(1 + self.tests.len() / 16);
             let location = search.load(state as State);
             for test in self.tests.values_mut() {
-                match search.machine.run(&test.routine, &[], &mut Vec::new()) {
+                match search.blocks.machine.run(&test.routine, &[], &mut Vec::new()) {
                     Outcome::Taken => test.passed.grow_and_insert(state),
                     Outcome::Disabled => test.failed.grow_and_insert(state),
                     Outcome::Unknown => {}

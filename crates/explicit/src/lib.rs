@@ -4,6 +4,7 @@
 //! part that is not explored is one node of which nothing is known, so the graph is a partial Kripke
 //! structure at any moment (Bruns and Godefroid, 1999), and the finite checker answers every logic on it.
 
+mod blocks;
 mod choices;
 mod classes;
 mod code;
@@ -13,6 +14,7 @@ mod labels;
 mod points;
 mod roots;
 mod search;
+mod stutter;
 mod trail;
 
 pub use control::has_only_control;

@@ -1,20 +1,17 @@
 //! The graph of states, grown by breadth. It can be left at any step, and taken up again.
 
-use std::sync::Arc;
-
-use absint_answer::{ChoiceDomain, Classes, Hop};
-use absint_arith::{Int, Var};
+use absint_answer::Hop;
+use absint_arith::Int;
 use absint_budget as budget;
 use absint_kripke::{PackedStates, Relation, State};
-use absint_program::{BlockId, Edge, Location};
+use absint_program::{BlockId, Location};
 use absint_system::Problem;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::choices::{domain, split_guard};
-use crate::classes::classes;
-use crate::code::{Machine, Outcome, Routine, Value};
+use crate::blocks::{Attempt, Blocks};
+use crate::code::{Outcome, Value};
 use crate::points::pin;
 use crate::roots::Root;
 
@@ -25,13 +22,7 @@ const MOST_BYTES: usize = 1 << 28;
 
 pub(crate) struct Search<'p> {
     problem: &'p Problem<'p>,
-    pub machine: Machine,
-    /// For each location, once a state is there.
-    blocks: Vec<Option<Vec<CompiledBlock>>>,
-    pub choices: Vec<ChoiceDomain>,
-    /// For each location.
-    pub classes: Vec<Vec<(Var, Arc<Classes>)>>,
-    /// Each is its location, and then the values of the variables that are live there.
+    pub blocks: Blocks<'p>,
     states: PackedStates,
     /// The edges of the states that have had their turn, which are the first ones.
     ends: Vec<u32>,
@@ -45,52 +36,21 @@ pub(crate) struct Search<'p> {
     pub moving: FixedBitSet,
     pub stuck: FixedBitSet,
     successors: Successors,
-    /// More tuples to try for some blocks.
-    hints: FxHashMap<BlockId, Vec<Vec<Int>>>,
-}
-
-struct CompiledBlock {
-    id: BlockId,
-    to: Location,
-    routine: Routine,
-    tuples: Vec<Vec<Value>>,
-    /// If the tuples are only samples: a test that fails where no choice enables the block.
-    may_be_enabled: Option<Routine>,
-    is_exact: bool,
-    /// The results that stand for their classes, by their distance from the last.
-    classed: Vec<(usize, Arc<Classes>)>,
-}
-
-impl CompiledBlock {
-    /// If the block is taken with this `tuple`, the state that it leads to is added to `values`.
-    fn run(&self, machine: &mut Machine, tuple: &[Value], values: &mut Vec<Value>) -> Outcome {
-        values.push(self.to.index() as Value);
-        let outcome = machine.run(&self.routine, tuple, values);
-        if outcome != Outcome::Taken {
-            values.pop();
-            return outcome;
-        }
-        let last = values.len() - 1;
-        for (distance, classes) in &self.classed {
-            values[last - distance] = classes.representative(classes.index_of(values[last - distance]));
-        }
-        outcome
-    }
 }
 
 /// What one state leads to.
 #[derive(Default)]
 struct Successors {
     values: Vec<Value>,
-    /// Where each ends in `values`, with its block and whether that is exact.
-    list: Vec<(usize, BlockId, bool)>,
+    /// Where each ends in `values`, with how it is reached and whether that block is exact.
+    list: Vec<(usize, Attempt, bool)>,
     is_open: bool,
 }
 
 impl Successors {
-    fn iter(&self) -> impl Iterator<Item = (&[Value], BlockId, bool)> {
-        self.list.iter().scan(0, |start, &(end, block, is_exact)| {
-            Some((&self.values[std::mem::replace(start, end)..end], block, is_exact))
+    fn iter(&self) -> impl Iterator<Item = (&[Value], Attempt, bool)> {
+        self.list.iter().scan(0, |start, &(end, attempt, is_exact)| {
+            Some((&self.values[std::mem::replace(start, end)..end], attempt, is_exact))
         })
     }
 }
@@ -103,16 +63,11 @@ impl<'p> Search<'p> {
             let values = [Some(location.index() as Value)].into_iter().chain(values.iter().map(Int::to_i128));
             states.number(&values.collect::<Option<Vec<_>>>()?);
         }
-        let (choices, ends, targets, uncertain, expanded, open, moving, stuck, successors) =
-            Default::default();
-        let machine = Machine::new(problem.program.variables().len());
-        let blocks = problem.program.locations().map(|_| None).collect();
+        let (ends, targets, uncertain, expanded, open, moving, stuck, successors) = Default::default();
+        let blocks = Blocks::new(problem);
         Some(Search {
             problem,
-            machine,
             blocks,
-            choices,
-            classes: classes(problem),
             states,
             ends,
             targets,
@@ -122,7 +77,6 @@ impl<'p> Search<'p> {
             moving,
             stuck,
             successors,
-            hints: FxHashMap::default(),
         })
     }
 
@@ -158,21 +112,23 @@ impl<'p> Search<'p> {
     /// Expands the states that the `steps` lead through from the first root, and leaves those beside
     /// them open. `None` if a step cannot be taken.
     pub fn follow(&mut self, steps: &[(BlockId, Vec<Int>)]) -> Option<()> {
-        steps.iter().for_each(|(block, tuple)| self.hints.entry(*block).or_default().push(tuple.clone()));
+        steps
+            .iter()
+            .for_each(|(block, tuple)| self.blocks.hints.entry(*block).or_default().push(tuple.clone()));
+        self.blocks.passable.clear();
         // States have their turns in order, so the whole run has to be known before the first has.
         let (mut run, mut values) = (FxHashSet::default(), self.states.values(0).collect_vec());
-        for (block, tuple) in steps {
-            let edge = self.problem.program.edge(*block);
-            self.problem.live()[edge.from.index()]
-                .iter()
-                .zip(&values[1..])
-                .for_each(|(var, &value)| self.machine.set(var, value));
-            self.compile_site(edge.from);
-            let compiled =
-                self.blocks[edge.from.index()].iter().flatten().find(|compiled| compiled.id == *block)?;
-            let tuple = tuple.iter().map(Int::to_i128).collect::<Option<Vec<_>>>()?;
+        for (id, chosen) in steps {
+            let (from, chosen) = (
+                self.blocks.load(values.iter().copied()),
+                chosen.iter().map(Int::to_i128).collect::<Option<Vec<_>>>()?,
+            );
+            let (block, compiled) =
+                self.blocks.at(from).iter().find_position(|compiled| compiled.id == *id)?;
+            let tuple = compiled.tuples.iter().position(|tuple| tuple.is_empty() || *tuple == chosen)?;
             run.insert(std::mem::take(&mut values));
-            (compiled.run(&mut self.machine, &tuple, &mut values) == Outcome::Taken).then_some(())?;
+            (self.blocks.successor(Attempt { from, block, tuple }, &mut values, drop) == Outcome::Taken)
+                .then_some(())?;
         }
         while !self.has_ended() {
             let state = self.states.values(self.ends.len() as State).collect_vec();
@@ -214,12 +170,7 @@ impl<'p> Search<'p> {
 
     /// Gives the machine's variables the values of `state`.
     pub fn load(&mut self, state: State) -> Location {
-        let location = self.location(state);
-        self.problem.live()[location.index()]
-            .iter()
-            .zip(self.states.values(state).skip(1))
-            .for_each(|(var, value)| self.machine.set(var, value));
-        location
+        self.blocks.load(self.states.values(state))
     }
 
     pub fn location(&self, state: State) -> Location {
@@ -252,45 +203,48 @@ impl<'p> Search<'p> {
         (may, (has_unknown || !self.uncertain.is_clear()).then(must))
     }
 
-    /// A block that certainly leads from one state to the other. A terminated state repeats by none.
-    pub fn hop(&mut self, from: State, to: State) -> Option<Hop> {
+    /// Blocks that certainly lead from one state to the other. A terminated state repeats by none.
+    pub fn hops(&mut self, from: State, to: State) -> Vec<Hop> {
         let (location, target) = (self.load(from), self.states.values(to).collect_vec());
-        let blocks = self.blocks[location.index()].iter().flatten().filter(|block| block.is_exact);
-        let (block, tuple) = blocks
-            .flat_map(|block| block.tuples.iter().map(move |tuple| (block, tuple)))
-            .find(|(block, tuple)| {
-                let mut values = Vec::new();
-                block.run(&mut self.machine, tuple, &mut values) == Outcome::Taken && values == target
-            })?;
-        let stores = self.problem.live()[block.to.index()].iter().zip(&target[1..]).flat_map(
-            |(var, &value)| match self.classes[block.to.index()].iter().find(|entry| entry.0 == var) {
+        self.find_successors(location);
+        let Some((_, attempt, _)) =
+            self.successors.iter().find(|&(values, _, is_exact)| is_exact && values == target)
+        else {
+            return Vec::new();
+        };
+        let block = &self.blocks.at(location)[attempt.block];
+        let choices = block.tuples[attempt.tuple].iter().copied().map(Int::from_i128).collect();
+        let mut hops = vec![Hop { block: block.id, choices, stores: Vec::new() }];
+        self.blocks.successor(attempt, &mut Vec::new(), |block| {
+            hops.push(Hop { block, choices: Vec::new(), stores: Vec::new() })
+        });
+        let end = self.location(to).index();
+        let stores = self.problem.live()[end].iter().zip(&target[1..]).flat_map(|(var, &value)| {
+            match self.blocks.classes[end].iter().find(|entry| entry.0 == var) {
                 Some((_, classes)) => classes.constraints(var, classes.index_of(value)).collect(),
                 None => vec![pin(var, &Int::from_i128(value))],
-            },
-        );
-        Some(Hop {
-            block: block.id,
-            choices: tuple.iter().copied().map(Int::from_i128).collect(),
-            stores: stores.collect(),
-        })
+            }
+        });
+        let last = hops.len() - 1;
+        hops[last].stores = stores.collect();
+        hops
     }
 
     /// Those of the state that is loaded. It is false if some block has a result that is not known.
-    fn find_successors(&mut self, location: Location) -> bool {
-        self.compile_site(location);
+    fn find_successors(&mut self, from: Location) -> bool {
         let Successors { values, list, is_open } = &mut self.successors;
         values.clear();
         list.clear();
         *is_open = false;
         let mut runs = 0;
-        for block in self.blocks[location.index()].iter().flatten() {
-            if let Some(test) = &block.may_be_enabled {
-                *is_open |= self.machine.run(test, &[], values) != Outcome::Disabled;
-            }
-            runs += block.tuples.len();
-            for tuple in &block.tuples {
-                match block.run(&mut self.machine, tuple, values) {
-                    Outcome::Taken => list.push((values.len(), block.id, block.is_exact)),
+        for block in 0..self.blocks.at(from).len() {
+            *is_open |= self.blocks.may_do_more(from, block);
+            let compiled = &self.blocks.at(from)[block];
+            let (tuples, is_exact) = (compiled.tuples.len(), compiled.is_exact);
+            runs += tuples;
+            for attempt in (0..tuples).map(|tuple| Attempt { from, block, tuple }) {
+                match self.blocks.successor(attempt, values, drop) {
+                    Outcome::Taken => list.push((values.len(), attempt, is_exact)),
                     Outcome::Disabled => {}
                     Outcome::Unknown => {
                         *is_open = true;
@@ -301,59 +255,5 @@ impl<'p> Search<'p> {
         }
         budget::spend(1 + list.len() + (runs + values.len()) / 16);
         true
-    }
-
-    fn compile_site(&mut self, location: Location) {
-        if self.blocks[location.index()].is_none() {
-            let edges = self.problem.program.edges_from(location);
-            let (blocks, domains): (_, Vec<_>) = edges.into_iter().map(|edge| self.compile(edge)).unzip();
-            self.choices.extend(domains.into_iter().flatten());
-            self.blocks[location.index()] = Some(blocks);
-        }
-    }
-
-    fn compile(&mut self, edge: Edge) -> (CompiledBlock, Option<ChoiceDomain>) {
-        let (program, live, terms) =
-            (self.problem.program, &self.problem.live()[edge.to.index()], &mut self.machine.terms);
-        let action = edge.block.action(terms).sliced(|var| live.contains(var));
-        let is_exact = program
-            .approximation(edge.id)
-            .is_none_or(|approximation| approximation.is_exact_for(|var| live.contains(var)));
-        let mut domain =
-            domain(edge.id, &action, program.variables().len(), &self.classes[edge.to.index()], terms);
-        if let Some(domain) = &mut domain {
-            domain.tuples = domain
-                .tuples
-                .iter()
-                .chain(self.hints.get(&edge.id).into_iter().flatten())
-                .unique()
-                .cloned()
-                .collect();
-            let count = domain.tuples.len();
-            domain.tuples.retain(|tuple| tuple.iter().all(|value| value.to_i128().is_some()));
-            domain.is_complete &= domain.tuples.len() == count;
-            // A sample that the program may not be able to take shows nothing.
-            domain.tuples.retain(|_| is_exact || domain.is_complete);
-        }
-        let results = live.iter().map(|var| action.after(var, terms)).collect_vec();
-        let plain_guard =
-            domain.as_ref().filter(|domain| !domain.is_complete).map(|_| split_guard(&action, terms)[0]);
-        let choices = action.choices.free().filter(|_| domain.is_some()).collect_vec();
-        let small = |tuple: &Vec<Int>| tuple.iter().filter_map(Int::to_i128).collect();
-        let block = CompiledBlock {
-            id: edge.id,
-            to: edge.to,
-            routine: self.machine.compile(action.guard, &results, &choices),
-            tuples: domain
-                .as_ref()
-                .map_or_else(|| vec![Vec::new()], |domain| domain.tuples.iter().map(small).collect()),
-            may_be_enabled: plain_guard.map(|guard| self.machine.compile(guard, &[], &[])),
-            is_exact,
-            classed: self.classes[edge.to.index()]
-                .iter()
-                .map(|(var, classes)| (live.iter().filter(|later| later > var).count(), classes.clone()))
-                .collect(),
-        };
-        (block, domain)
     }
 }

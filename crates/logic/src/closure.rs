@@ -205,6 +205,23 @@ impl Closure {
         self.intern(Node::SomeBefore(operand), Node::AllBefore(!operand))
     }
 
+    /// Whether its formulas have only tests, places and `terminated`, connectives, quantifiers, `U` and
+    /// `R`. None of them then changes if a state of a path is repeated, or a repetition is left out.
+    pub fn ignores_stuttering(&self) -> bool {
+        self.ids().all(|id| match &self[id] {
+            Node::Atom(atom) | Node::NotAtom(atom) => {
+                matches!(atom, Atom::Test(_) | Atom::At(_) | Atom::Terminated)
+            }
+            node => {
+                node.is_propositional()
+                    || matches!(
+                        node,
+                        Node::Exists(..) | Node::ForAll(..) | Node::Until(..) | Node::Release(..)
+                    )
+            }
+        })
+    }
+
     /// If `id` is `AG p` for a condition `p`, or a conjunction of such formulas: the conditions.
     pub fn invariants_in(&self, id: Id) -> Option<Vec<Id>> {
         let conjuncts = if let Node::And(operands) = &self[id] { &operands[..] } else { &[id] };

@@ -7,11 +7,10 @@ use absint_arith::{Comparison, Var};
 use absint_budget as budget;
 use absint_logic::{Atom, Id, Node};
 use absint_program::{BlockId, Edge, Location};
-use absint_system::{Problem, locations_where};
+use absint_system::{Loops, Problem, locations_where, loop_heads};
 use absint_terms::{Boolean, Choice, Integer, Reading, Substitution, Terms, Variable};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
-use petgraph::visit::DfsPostOrder;
 use rustc_hash::FxHashMap;
 
 /// The paths that begin at one loop head, or where runs begin, and pass no loop head.
@@ -55,18 +54,7 @@ pub(crate) struct Segments {
 impl Segments {
     /// The segments of the program, in which each of the `conditions` is to hold throughout.
     pub fn new(problem: &Problem, conditions: &[Id]) -> Segments {
-        let program = problem.program;
-        let (mut search, mut rank) =
-            (DfsPostOrder::new(program.graph(), program.start()), vec![0; program.locations().len()]);
-        let reachable = std::iter::from_fn(|| search.next(program.graph())).collect_vec();
-        reachable.iter().rev().zip(1..).for_each(|(location, position)| rank[location.index()] = position);
-        let edges = reachable.iter().flat_map(|&location| program.edges_from(location));
-        let heads = edges
-            .filter(|edge| rank[edge.to.index()] <= rank[edge.from.index()])
-            .map(|edge| edge.to)
-            .sorted()
-            .dedup()
-            .collect_vec();
+        let Loops { heads, rank } = loop_heads(problem.program);
         let live = problem.live().iter().map(|live| live.iter().collect_vec()).collect_vec();
         let (terms, choices, places) = Default::default();
         let mut encoding =
@@ -85,7 +73,6 @@ struct Encoding<'a> {
     problem: &'a Problem<'a>,
     conditions: &'a [Id],
     heads: &'a [Location],
-    /// The position of each location in reverse postorder. Only an edge to a head does not raise it.
     rank: Vec<usize>,
     live: &'a [Vec<Var>],
     terms: Terms,

@@ -54,6 +54,9 @@ pub(crate) struct Features {
     is_large: bool,
     /// It asks whether a condition always holds.
     is_invariance: bool,
+    is_huge: bool,
+    /// Explicit search is under way, and may come to cover every run.
+    pub search_may_cover: bool,
     may_sample: bool,
     /// Counter prophecies are allowed, and differ from truth prophecies on it.
     takes_counters: bool,
@@ -62,6 +65,8 @@ pub(crate) struct Features {
 /// From this many live variables, or blocks, cubes often multiply beyond any budget.
 const MANY_VARIABLES: usize = 7;
 const MANY_BLOCKS: usize = 80;
+/// From this many blocks, one turn on cubes often takes longer than a user waits.
+const HUGE: usize = 400;
 
 impl Features {
     pub fn of(problem: &Problem) -> Features {
@@ -78,6 +83,8 @@ impl Features {
             is_large: is_closed
                 && (program.edges().len() >= MANY_BLOCKS
                     || (program.variables().len() >= MANY_VARIABLES && has_many_variables())),
+            is_huge: is_closed && program.edges().len() >= HUGE,
+            search_may_cover: false,
             is_invariance: asks_for_invariant(problem),
             may_sample: problem.may_sample(),
             takes_counters: has_path_formula && !goal.needs_evidence,
@@ -87,6 +94,12 @@ impl Features {
     /// Whether Spacer is likelier than cubes to give the verdict, which is still open.
     fn favours_pdr(&self, known: &Knowledge) -> bool {
         self.is_large && self.is_invariance && !known.is_decided()
+    }
+
+    /// Whether another engine is likelier than cubes to give the verdict, so that they get only brief turns.
+    fn disfavours_cubes(&self, known: &Knowledge) -> bool {
+        self.favours_pdr(known)
+            || ((self.is_finite || self.is_huge) && self.search_may_cover && !known.is_decided())
     }
 }
 
@@ -104,21 +117,28 @@ const AUTO: &[Turn] = &[
     // Else only the search is sure to end on a finite program, and may on a large one without input.
     Turn { ahead: 3, ..turn(Solver::Exhaustive, |it, _| it.is_finite) },
     turn(Solver::Exhaustive, |it, _| it.is_large && !it.is_finite),
+    // On a huge one even a brief turn on cubes is long, so the search gets ahead of them.
+    Turn { from_round: 1, ahead: 1, ..turn(Solver::Exhaustive, |it, _| it.is_huge && !it.is_finite) },
     // A short run costs less to find than Z3 takes to start.
     turn(Solver::Explicit, Features::favours_pdr),
     Turn { ahead: 1, ..turn(Solver::Pdr, Features::favours_pdr) },
     // Few variables with unbounded values are the commonest question, and need an exact precondition.
-    turn(Solver::Tableau, |it, known| !it.favours_pdr(known)),
+    turn(Solver::Tableau, |it, known| !it.disfavours_cubes(known)),
     // From one store the invariants are much stronger, and one state can settle the verdict.
-    turn(Solver::Sample, |it, known| it.may_sample && is_open(known) && !it.favours_pdr(known)),
+    turn(Solver::Sample, |it, known| it.may_sample && is_open(known) && !it.disfavours_cubes(known)),
     // It settles a program without input however it computes, and finds short runs among any others.
-    turn(Solver::Explicit, |it, known| !it.favours_pdr(known)),
+    turn(Solver::Explicit, |it, known| !it.disfavours_cubes(known)),
     // On a small program these seldom add to truth prophecies, and need Z3, so they wait for two rounds.
     Turn {
         from_round: 2,
         ..turn(Solver::Pdr, |it, known| it.is_invariance && !it.is_large && is_open(known))
     },
-    Turn { from_round: 2, ..turn(Solver::Prophecy, |it, known| it.takes_counters && is_open(known)) },
+    Turn {
+        from_round: 2,
+        ..turn(Solver::Prophecy, |it, known| {
+            it.takes_counters && is_open(known) && !it.disfavours_cubes(known)
+        })
+    },
 ];
 
 impl Method {

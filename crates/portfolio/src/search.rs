@@ -50,8 +50,11 @@ impl fmt::Debug for EngineMaker {
 /// The steps spent on exactness once the verdict is known.
 const POLISH: u64 = 2_000_000;
 
-/// The steps of a brief turn in the first round: about a twentieth of a second's worth.
-const BRIEF: u64 = 300_000;
+/// The steps of a brief turn: about a twentieth of a second's worth in the first round. In the later
+/// ones it gets about half of what the other engines do.
+fn brief(round: u32) -> u64 {
+    if round == 0 { 300_000 } else { 1_000_000 << (2 * round) }
+}
 
 /// Recursion follows the nesting of the formula, whatever stack the caller's thread has. It is only
 /// reserved: pages that are not reached cost nothing.
@@ -73,7 +76,7 @@ pub fn verify(program: &Program, question: &Question, options: &Options) -> Answ
 }
 
 fn take_turns<'p>(problem: &'p Problem<'p>, options: &Options, known: &mut Knowledge) {
-    let (linearised, features) = (Rc::new(Linearised::new(problem)), Features::of(problem));
+    let (linearised, mut features) = (Rc::new(Linearised::new(problem)), Features::of(problem));
     let explorer = Rc::new(RefCell::new(Explorer::new(problem)));
     let make = |solver: Solver| -> Box<dyn Engine + 'p> {
         let on_cubes = |technique| Box::new(CubeEngine::new(linearised.clone(), technique));
@@ -103,22 +106,31 @@ fn take_turns<'p>(problem: &'p Problem<'p>, options: &Options, known: &mut Knowl
             }
         }
         for turn in options.method.schedule().iter().filter(|turn| round >= turn.from_round) {
+            features.search_may_cover = explorer.borrow().may_cover();
             if !(turn.applies)(&features, referee.known) {
                 continue;
             }
             let (engine, finished) = engines.entry(turn.solver).or_insert_with(|| (make(turn.solver), None));
-            let next = finished.map_or(Effort(0), |effort: Effort| Effort(effort.0 + 1));
-            let effort = if turn.is_brief { next } else { Effort(round + turn.ahead) };
-            // An engine on cubes keeps nothing between turns, so it would only find the same again.
-            if turn.solver == Solver::Tableau && (effort < next || effort > Effort::MOST) {
-                continue;
-            }
-            tracing::info!(effort = effort.0, solver = ?turn.solver, "evaluating");
-            if referee.give_turn(&mut **engine, effort, turn.is_brief.then_some(BRIEF << (2 * round))) {
-                *finished = Some(effort);
-            }
-            if referee.is_over() {
-                return;
+            let ends = turn.is_brief.then(|| budget::spent() + brief(round));
+            loop {
+                let next = finished.map_or(Effort(0), |effort: Effort| Effort(effort.0 + 1));
+                let effort = if turn.is_brief { next } else { Effort(round + turn.ahead) };
+                // An engine on cubes keeps nothing between turns, so it would only find the same again.
+                if turn.solver == Solver::Tableau && (effort < next || effort > Effort::MOST) {
+                    break;
+                }
+                tracing::info!(effort = effort.0, solver = ?turn.solver, "evaluating");
+                let has_finished = referee.give_turn(
+                    &mut **engine,
+                    effort,
+                    ends.map(|end| end.saturating_sub(budget::spent())),
+                );
+                *finished = if has_finished { Some(effort) } else { *finished };
+                if referee.is_over() {
+                    return;
+                } else if !(turn.is_brief && has_finished) {
+                    break;
+                }
             }
         }
     }

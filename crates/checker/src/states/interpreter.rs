@@ -59,15 +59,21 @@ impl Interpreter {
         Interpreter { store: vec![Value::UNKNOWN; variables], overwritten: Vec::new() }
     }
 
-    /// Whether `block` is taken. If it is, `after` sees the store that it gives. The store is left as it was.
-    pub fn run(&mut self, block: &Block, mut after: impl FnMut(&[Value])) -> Option<bool> {
+    /// What `look` makes of whether `block` is taken and of the interpreter after it, which is then put back.
+    pub fn trying<T>(&mut self, block: &Block, look: impl FnOnce(Option<bool>, &mut Interpreter) -> T) -> T {
+        let mark = self.overwritten.len();
+        let is_taken = self.execute(block);
+        let seen = look(is_taken, self);
+        self.overwritten.drain(mark..).rev().for_each(|(var, value)| self.store[var.index()] = value);
+        seen
+    }
+
+    /// Whether `block` is taken. The store is changed as far as it has run.
+    pub fn execute(&mut self, block: &Block) -> Option<bool> {
         let mut is_taken = Some(true);
         for command in &block.commands {
             match command {
-                Command::Assign(var, expr) => {
-                    let value = self.value(expr);
-                    self.overwritten.push((*var, std::mem::replace(&mut self.store[var.index()], value)));
-                }
+                Command::Assign(var, expr) => self.set(*var, self.value(expr)),
                 Command::Assume(condition) => match self.truth(condition) {
                     Some(true) => {}
                     None => is_taken = None,
@@ -78,11 +84,11 @@ impl Interpreter {
                 },
             }
         }
-        if is_taken == Some(true) {
-            after(&self.store);
-        }
-        self.overwritten.drain(..).rev().for_each(|(var, value)| self.store[var.index()] = value);
         is_taken
+    }
+
+    pub fn set(&mut self, var: Var, value: Value) {
+        self.overwritten.push((var, std::mem::replace(&mut self.store[var.index()], value)));
     }
 
     pub fn truth(&self, expr: &Expr) -> Option<bool> {

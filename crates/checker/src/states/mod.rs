@@ -1,6 +1,8 @@
 //! A proof by the states that are found by running the program, and by tables about them.
 
+mod field;
 mod interpreter;
+mod passing;
 mod search;
 
 use std::borrow::Cow;
@@ -13,7 +15,8 @@ use absint_logic::{Atom, Id, Node};
 use absint_program::Location;
 use itertools::Itertools;
 
-use self::search::{Field, States};
+use self::field::Field;
+use self::search::States;
 use crate::condition::{Condition, Store, all, any, equal};
 use crate::error::{Error, ensure};
 use crate::regions::{Checker, Preconditions};
@@ -50,9 +53,9 @@ pub(crate) fn check<'a>(
     };
 
     if needs_all {
-        ensure(exploration.classes.is_empty(), || {
-            "each state has the very values of its variables".to_owned()
-        })?;
+        let is_whole = exploration.classes.is_empty()
+            && exploration.passable.listed_nodes().is_some_and(|passable| passable.is_clear());
+        ensure(is_whole, || "every state is stored, with the very values of its variables".to_owned())?;
         ensure(states.edges[1].size() == states.locations.len(), || "no state is open".to_owned())?;
         for (location, stores) in checker.initial_states() {
             let name = format_args!("each initial state at {} is a root", program.location_name(location));

@@ -4,60 +4,24 @@
 //! of the same class. The interpreter knows no more than that, and has to find that all these stores
 //! take the same blocks to the same states. So neither the live variables nor the classes are trusted.
 
-use absint_answer::Classes;
-use absint_arith::{Int, Linear, Var};
+use absint_arith::{Int, Var};
 use absint_budget as budget;
 use absint_certificate::{Choices, Exploration, Table};
 use absint_kripke::{PackedStates, Relation};
 use absint_logic::{Atom, Id, Node};
-use absint_program::{Block, Edge, Location};
+use absint_program::{Block, Command, Edge, Location};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::field::Field;
 use super::interpreter::{Interpreter, Value, choosing};
-use crate::condition::{Condition, Store, all, any, equal, exists, non_negative, value};
+use super::passing::Passing;
+use crate::condition::{Store, all, any, exists, value};
 use crate::error::{Error, ensure, entry, no_location};
 use crate::reader::numbers;
 use crate::regions::Checker;
 use crate::semantics::Effect;
-
-/// A variable that the states of some location have a value for.
-pub(super) struct Field {
-    pub var: Var,
-    pub classes: Option<Classes>,
-}
-
-impl Field {
-    fn load(&self, stored: i128) -> Value {
-        match &self.classes {
-            Some(classes) => {
-                Value::Within(classes.bounds(classes.index_of(stored)).map(|bound| bound.map(Int::from_i128)))
-            }
-            None => Value::Exact(Int::from_i128(stored)),
-        }
-    }
-
-    /// `None` unless it is one value, or lies within one class.
-    fn stored(&self, value: &Value) -> Option<i128> {
-        let Some(classes) = &self.classes else { return value.clone().exact()?.to_i128() };
-        let [least, greatest] = value.bounds();
-        let index = |bound: Option<&Int>, beyond: usize| {
-            bound.map_or(Some(beyond), |bound| Some(classes.index_of(bound.to_i128()?)))
-        };
-        let first = index(least, 0)?;
-        (first == index(greatest, classes.cuts().len())?).then(|| classes.representative(first))
-    }
-
-    /// Whether two values are stored alike.
-    fn agree(&self, left: &Linear, right: &Linear) -> Condition {
-        let Some(classes) = &self.classes else { return equal(left, right) };
-        all(classes.cuts().iter().map(|&cut| {
-            let [left, right] = [left, right].map(|value| non_negative((-value).plus(Int::from_i128(cut))));
-            any([all([left.not(), right.not()]), all([left, right])])
-        }))
-    }
-}
 
 pub(super) struct States {
     live: Vec<Vec<Field>>,
@@ -105,6 +69,7 @@ impl States {
             return Err(Error::Malformed("a table of states is not in hexadecimal".to_owned()));
         };
         let closure = &checker.closure;
+        let passing = Passing::new(checker, &exploration.passable, &live)?;
         let tests = closure.ids().filter_map(|id| {
             if let Node::Atom(Atom::Test(test)) = &closure[id] { Some((id, test)) } else { None }
         });
@@ -137,21 +102,25 @@ impl States {
             for Move { edge, variants, is_complete, is_exact } in
                 moves[location.index()].iter().filter(|_| expanded.contains(index))
             {
-                is_closed &= *is_complete || interpreter.run(edge.block, |_| ()) == Some(false);
+                is_closed &=
+                    *is_complete || interpreter.trying(edge.block, |is_taken, _| is_taken == Some(false));
                 for block in variants {
-                    let kept = &live[edge.to.index()];
-                    values.clear();
-                    values.push(edge.to.index() as i128);
-                    let is_taken = interpreter.run(block, |store| {
-                        values.extend(kept.iter().map_while(|field| field.stored(&store[field.var.index()])))
+                    let result = interpreter.trying(block, |is_taken, interpreter| {
+                        values.clear();
+                        if is_taken? {
+                            forget(interpreter, block, &live[edge.to.index()])?;
+                            let location = passing.end(edge.to, interpreter)?;
+                            values.push(location.index() as i128);
+                            for field in &live[location.index()] {
+                                values.push(field.stored(&interpreter.store[field.var.index()])?);
+                            }
+                        }
+                        is_taken
                     });
-                    if is_taken != Some(false) {
-                        ensure(is_taken.is_some() && values.len() == 1 + kept.len(), || {
-                            format!(
-                                "{} has a known result in state {state}",
-                                checker.move_name(Some(edge.id))
-                            )
-                        })?;
+                    ensure(result.is_some(), || {
+                        format!("{} has a known result in state {state}", checker.move_name(Some(edge.id)))
+                    })?;
+                    if result == Some(true) {
                         if *is_exact { &mut must } else { &mut only_may }
                             .push((state, packed.number(&values)));
                     }
@@ -194,6 +163,20 @@ impl States {
     pub fn is_exact(&self) -> bool {
         self.edges[0].pair_count() == self.edges[1].pair_count()
     }
+}
+
+/// Keeps of the values that `block` has assigned only what a state with these fields would. Its tuples
+/// are shown to be complete, and it is taken to be exact, for no more than that.
+fn forget(interpreter: &mut Interpreter, block: &Block, kept: &[Field]) -> Option<()> {
+    for command in &block.commands {
+        let Command::Assign(var, _) = *command else { continue };
+        let value = match kept.binary_search_by_key(&var, |field| field.var) {
+            Ok(index) => kept[index].load(kept[index].stored(&interpreter.store[var.index()])?),
+            Err(_) => Value::UNKNOWN,
+        };
+        interpreter.set(var, value);
+    }
+    Some(())
 }
 
 /// The moves of each location. Tuples that are said to be complete are shown to be.
