@@ -76,8 +76,9 @@ fn locks(count: usize, last_release: usize) -> String {
 fn many_conditional_locks_have_an_invariant_or_a_run() {
     let (run, kinds) = certified(&locks(20, 19), "c", "safety");
     assert_eq!((run.status, &kinds[..]), (0, &["invariant".to_owned()][..]), "{}", run.transcript());
-    let (run, _) = certified(&locks(20, 0), "c", "safety --method pdr");
-    assert!(run.status == 1 && run.stdout.contains("counterexample"), "{}", run.transcript());
+    let answer = certified(&locks(20, 0), "c", "safety --method pdr --json").0.json();
+    assert_eq!([&answer["verdict"], &answer["engine"]], ["fails", "pdr"]);
+    assert!(answer["counterexample"].is_object(), "{answer}");
 }
 
 fn clauses(query: &str) -> String {

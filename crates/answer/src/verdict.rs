@@ -64,6 +64,8 @@ pub struct Answer {
 /// What one engine found in one turn, and why it is right.
 #[derive(Debug)]
 pub struct Proof {
+    /// As `--method` names it. It is empty for an engine that was added.
+    pub engine: &'static str,
     pub initial: Vec<Precondition>,
     pub everywhere: Vec<Precondition>,
     pub evidence: Evidence,

@@ -17,10 +17,25 @@ enum Operation {
     Subtract,
     Or,
     Apply(Operator),
-    Compare(Comparison),
+    Compare(Orders),
     /// Ends the routine unless the comparison is true.
-    Require(Comparison),
+    Require(Orders),
     GiveUp,
+}
+
+/// A comparison as a bit for each of less, equal and greater, so that testing it takes no branch.
+#[derive(Clone, Copy)]
+struct Orders(u8);
+
+impl Orders {
+    fn of(comparison: Comparison) -> Orders {
+        Orders((0..3).map(|order| u8::from(comparison.holds(&order, &1)) << order).sum())
+    }
+
+    #[inline]
+    fn hold(self, left: Value, right: Value) -> bool {
+        self.0 >> (u8::from(left >= right) + u8::from(left > right)) & 1 == 1
+    }
 }
 
 struct Instruction {
@@ -78,7 +93,7 @@ impl Machine {
                 _ => (Comparison::Ne, [compiler.boolean(conjunct), compiler.constant(0)]),
             };
             compiler.code.push(Instruction {
-                operation: Operation::Require(comparison),
+                operation: Operation::Require(Orders::of(comparison)),
                 operands,
                 result: operands[0],
             });
@@ -93,11 +108,12 @@ impl Machine {
             self.registers[register.0 as usize] = value;
         }
         for &Instruction { operation, operands, result } in &routine.code {
-            let [left, right] = operands.map(|register| self.registers[register.0 as usize]);
+            let (left, right) =
+                (self.registers[operands[0].0 as usize], self.registers[operands[1].0 as usize]);
             let value = match operation {
-                Operation::Require(comparison) if comparison.holds(&left, &right) => continue,
+                Operation::Require(orders) if orders.hold(left, right) => continue,
                 Operation::Require(_) => return Outcome::Disabled,
-                Operation::Compare(comparison) => Some(comparison.holds(&left, &right).into()),
+                Operation::Compare(orders) => Some(orders.hold(left, right).into()),
                 Operation::Add => left.checked_add(right),
                 Operation::Subtract => left.checked_sub(right),
                 Operation::Or => Some(left | right),
@@ -220,7 +236,7 @@ impl Compiler<'_> {
             BooleanNode::Constant(truth) => self.constant((*truth).into()),
             BooleanNode::Compare(comparison, operands) => {
                 let operands = operands.map(|operand| self.integer(operand));
-                self.emit(Operation::Compare(*comparison), operands)
+                self.emit(Operation::Compare(Orders::of(*comparison)), operands)
             }
             BooleanNode::Not(operand) => {
                 let operands = [self.constant(1), self.boolean(*operand)];

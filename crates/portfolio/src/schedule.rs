@@ -35,6 +35,19 @@ pub(crate) enum Solver {
     Abstraction,
 }
 
+impl Solver {
+    /// The name of the method that has it alone.
+    pub fn name(self) -> &'static str {
+        match self {
+            Solver::Tableau | Solver::Sample => "tableau",
+            Solver::Prophecy => "prophecy",
+            Solver::Explicit | Solver::Exhaustive => "explicit",
+            Solver::Pdr => "pdr",
+            Solver::Abstraction => "abstraction",
+        }
+    }
+}
+
 pub(crate) struct Turn {
     pub solver: Solver,
     /// The first round in which it is taken.

@@ -100,7 +100,7 @@ fn take_turns<'p>(problem: &'p Problem<'p>, options: &Options, known: &mut Knowl
         (FxHashMap::default(), Referee { goal: problem.goal, known, polish_ends: None });
     for round in 0..=Effort::MOST.0 {
         for engine in &mut added {
-            referee.give_turn(&mut **engine, Effort(round), None);
+            referee.give_turn(&mut **engine, "", Effort(round), None);
             if referee.is_over() {
                 return;
             }
@@ -122,6 +122,7 @@ fn take_turns<'p>(problem: &'p Problem<'p>, options: &Options, known: &mut Knowl
                 tracing::info!(effort = effort.0, solver = ?turn.solver, "evaluating");
                 let has_finished = referee.give_turn(
                     &mut **engine,
+                    turn.solver.name(),
                     effort,
                     ends.map(|end| end.saturating_sub(budget::spent())),
                 );
@@ -157,9 +158,16 @@ struct Referee<'a> {
 
 impl Referee<'_> {
     /// Gives `engine` a turn of at most these `steps`, and says whether it came to its end.
-    fn give_turn(&mut self, engine: &mut dyn Engine, effort: Effort, steps: Option<u64>) -> bool {
+    fn give_turn(
+        &mut self,
+        engine: &mut dyn Engine,
+        name: &'static str,
+        effort: Effort,
+        steps: Option<u64>,
+    ) -> bool {
         let known = &mut *self.known;
-        let mut turn = || engine.advance(known, effort).into_iter().for_each(|finding| known.merge(finding));
+        let mut turn =
+            || engine.advance(known, effort).into_iter().for_each(|finding| known.merge(finding.by(name)));
         let for_polish = self.polish_ends.map(|end| end.saturating_sub(budget::spent()));
         let has_finished = match steps.into_iter().chain(for_polish).min() {
             Some(steps) => budget::attempt(steps, turn).is_ok(),

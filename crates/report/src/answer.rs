@@ -76,6 +76,8 @@ impl AnswerView<'_> {
         let mut object = json!({"verdict": verdict_word(answer.verdict), "formula": property(self.question, self.program), "exact": answer.exact, "initial": regions(&answer.initial)});
         if let Verdict::Unknown(reason) = answer.verdict {
             object["reason"] = reason_word(reason).into();
+        } else if let Some(proof) = answer.proofs.first().filter(|proof| !proof.engine.is_empty()) {
+            object["engine"] = proof.engine.into();
         }
         if let Some(Example { location, values }) = &answer.example {
             // Strings, since a JSON reader may round a large number.

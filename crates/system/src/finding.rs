@@ -52,7 +52,7 @@ impl Finding {
         let locations = problem.program.locations().filter(|_| problem.goal.everywhere);
         Finding {
             judgement: judge(initial, &preconditions, problem.question.initial),
-            proof: Proof { evidence, initial: preconditions, everywhere: Vec::new() },
+            proof: Proof { engine: "", evidence, initial: preconditions, everywhere: Vec::new() },
             initial: initial
                 .at
                 .iter()
@@ -93,6 +93,12 @@ impl Finding {
             self.proof.initial.push(Precondition { location: *location, holds, fails });
         }
         Some(self)
+    }
+
+    /// Says which `engine` has found it.
+    pub fn by(mut self, engine: &'static str) -> Finding {
+        self.proof.engine = engine;
+        self
     }
 
     pub fn verdict(&self) -> Verdict {

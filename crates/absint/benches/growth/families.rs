@@ -43,7 +43,7 @@ const ON_PROGRAMS: &[Task] = &[
     Bench,
 ];
 
-pub const FAMILIES: [Family; 8] = [
+pub const FAMILIES: [Family; 10] = [
     Family { name: "statements", usual_size: 30, generate: statements, tasks: ON_PROGRAMS },
     Family { name: "variables", usual_size: 3, generate: variables, tasks: ON_PROGRAMS },
     Family { name: "nested loops", usual_size: 1, generate: nested_loops, tasks: ON_PROGRAMS },
@@ -54,6 +54,8 @@ pub const FAMILIES: [Family; 8] = [
         generate: conjuncts,
         tasks: &[Ctlstar, Abstraction, Check, Module],
     },
+    Family { name: "conditional locks", usual_size: 2, generate: locks, tasks: &[Ctlstar, Check] },
+    Family { name: "processes in a ring", usual_size: 4, generate: ring, tasks: &[Ctlstar, Check] },
     Family {
         name: "model states",
         usual_size: 1000,
@@ -90,6 +92,39 @@ impl Program {
 
 fn at(index: usize) -> String {
     format!("l{index}")
+}
+
+/// Each lock is taken if its input is positive, and is then found to be held on the same condition.
+fn locks(count: usize) -> Input {
+    let mut program = Program::after("wrong := 0;");
+    program.block("l0", (0..count).map(|lock| format!("held{lock} := 0;")).join(" "), at(1));
+    for lock in 0..count {
+        let taken = format!("held{lock} := 1;");
+        for (index, commands) in
+            [(1 + lock, taken), (1 + count + lock, format!("wrong := wrong + 1 - held{lock};"))]
+        {
+            program.block(at(index), format!("assume(input{lock} > 0); {commands}"), at(index + 1));
+            program.block(at(index), format!("assume(input{lock} <= 0);"), at(index + 1));
+        }
+    }
+    program.block(at(1 + 2 * count), "", "l0");
+    program.asking("AG wrong = 0", "wrong = 0")
+}
+
+/// A process that has the token works, and then passes it on.
+fn ring(count: usize) -> Input {
+    let mut program = Program::after(
+        &(0..count).map(|process| format!("p{process} := {};", u8::from(process == 0))).join(" "),
+    );
+    for process in 0..count {
+        program.block("l0", format!("assume(p{process} == 1); p{process} := 2; jobs := jobs + 1;"), "l0");
+        program.block(
+            "l0",
+            format!("assume(p{process} == 2); p{process} := 0; p{} := 1;", (process + 1) % count),
+            "l0",
+        );
+    }
+    program.asking("AG(p0 = 1 -> AF p1 = 2) && AG EF p0 = 1", "p1 = 2")
 }
 
 /// A server's loop, whose body is a random row of assignments, branches and waits under a lock.
