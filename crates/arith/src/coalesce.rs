@@ -1,4 +1,4 @@
-//! Replacing two cubes by one, where their union is a cube.
+//! Replacing two cubes by one, where their union is a cube (Verdoolaege, 2015).
 
 use absint_budget as budget;
 use itertools::iproduct;

@@ -1,4 +1,4 @@
-//! Existential quantifier elimination over the integers.
+//! Existential quantifier elimination over the integers, after the Omega test (Pugh, 1991).
 //!
 //! Small moduli and coefficients are dealt with by a case for each remainder. A large modulus gets a
 //! variable for its quotient, which mostly has few values or an exact shadow. Where it has neither,

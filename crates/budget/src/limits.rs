@@ -79,6 +79,10 @@ impl MemoryLimit {
         MemoryLimit(Arc::new(watch))
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.0.bytes
+    }
+
     fn is_exceeded(&self, now: Instant) -> bool {
         let Watch { bytes, began, next_reading, is_exceeded } = &*self.0;
         let elapsed = now.duration_since(*began).as_millis() as u64;

@@ -33,6 +33,8 @@ pub struct Explorer<'p> {
     problem: &'p Problem<'p>,
     origin: Origin,
     begun: Option<Begun<'p>>,
+    /// Whether the last graph that there will be has been checked, and let go.
+    is_exhausted: bool,
 }
 
 enum Origin {
@@ -50,24 +52,22 @@ struct Begun<'p> {
     roots: Roots,
     search: Search<'p>,
     labels: Labels,
-    /// Whether the last graph that there will be has been checked.
-    is_exhausted: bool,
 }
 
 impl<'p> Explorer<'p> {
     /// It begins from every initial state if they are few, and otherwise from some.
     pub fn new(problem: &'p Problem<'p>) -> Explorer<'p> {
-        Explorer { problem, origin: Origin::Chosen, begun: None }
+        Explorer { problem, origin: Origin::Chosen, begun: None, is_exhausted: false }
     }
 
     /// It begins from the initial states that have the values of one of the `stores`.
     pub fn from_stores(problem: &'p Problem<'p>, stores: Vec<Point>) -> Explorer<'p> {
-        Explorer { problem, origin: Origin::Stores(stores), begun: None }
+        Explorer { problem, origin: Origin::Stores(stores), begun: None, is_exhausted: false }
     }
 
     /// It expands the states of `trail` alone, and then all that come after.
     pub fn along(problem: &'p Problem<'p>, trail: Trail) -> Explorer<'p> {
-        Explorer { problem, origin: Origin::Trail(trail), begun: None }
+        Explorer { problem, origin: Origin::Trail(trail), begun: None, is_exhausted: false }
     }
 
     fn begin(&self, known: &Knowledge, effort: Effort) -> Option<Begun<'p>> {
@@ -100,7 +100,7 @@ impl<'p> Explorer<'p> {
         }
         let labels = Labels::new(&closure, &mut search);
         let has_path = closure.quantified(Quantifier::Some, World::Program, Id::TRUE);
-        Some(Begun { problem, closure, has_path, initial, roots, search, labels, is_exhausted: false })
+        Some(Begun { problem, closure, has_path, initial, roots, search, labels })
     }
 }
 
@@ -113,9 +113,9 @@ impl Engine for Explorer<'_> {
 impl Explorer<'_> {
     /// Whether the search has begun, has more to do, and may come to cover every run.
     pub fn may_cover(&self) -> bool {
-        self.begun.as_ref().is_some_and(|begun| {
-            !begun.is_exhausted && begun.search.can_close() && begun.roots.extent != Extent::Samples
-        })
+        self.begun
+            .as_ref()
+            .is_some_and(|begun| begun.search.can_close() && begun.roots.extent != Extent::Samples)
     }
 
     /// A turn that goes on only while the search may come to cover every run.
@@ -126,11 +126,11 @@ impl Explorer<'_> {
     fn turn(&mut self, known: &Knowledge, effort: Effort, share_if_open: u64) -> Option<Finding> {
         let blocks = self.problem.program.edges().len();
         let steps = effort.steps(blocks.min(MOST_BLOCKS_COUNTED));
-        if self.begun.is_none() {
+        if self.begun.is_none() && !self.is_exhausted {
             self.begun = budget::attempt(effort.steps(blocks), || self.begin(known, effort)).ok()?;
         }
         let begun = self.begun.as_mut()?;
-        if begun.is_exhausted || (begun.roots.extent == Extent::Samples && known.is_decided()) {
+        if begun.roots.extent == Extent::Samples && known.is_decided() {
             return None;
         }
         let (search, before) = (&mut begun.search, budget::spent());
@@ -150,7 +150,8 @@ impl Explorer<'_> {
         let size = search.state_count() + search.edge_count();
         tracing::info!(states = search.state_count(), edges = search.edge_count(), "searched");
         let finding = budget::attempt(steps + CHECKING_STEPS * size as u64, || begun.check()).ok()?;
-        begun.is_exhausted = begun.search.has_ended();
+        self.is_exhausted = begun.search.has_ended();
+        self.begun.take_if(|_| self.is_exhausted);
         finding
     }
 }

@@ -15,10 +15,10 @@ use crate::code::{Outcome, Value};
 use crate::points::pin;
 use crate::roots::Root;
 
-/// With the checker's tables, a graph of this size takes about a gigabyte.
-const MOST_STATES: usize = 1 << 23;
-const MOST_EDGES: usize = 1 << 25;
-const MOST_BYTES: usize = 1 << 28;
+/// The room for a graph with the checker's tables, and what each state and edge takes of it.
+const MOST_BYTES: u64 = 1 << 30;
+const BYTES_OF_A_STATE: usize = 96;
+const BYTES_OF_AN_EDGE: usize = 20;
 
 pub(crate) struct Search<'p> {
     problem: &'p Problem<'p>,
@@ -36,6 +36,8 @@ pub(crate) struct Search<'p> {
     pub moving: FixedBitSet,
     pub stuck: FixedBitSet,
     successors: Successors,
+    /// The bytes that it may take. The rest of any limit on memory is left to other engines.
+    room: u64,
 }
 
 /// What one state leads to.
@@ -64,7 +66,10 @@ impl<'p> Search<'p> {
             states.number(&values.collect::<Option<Vec<_>>>()?);
         }
         let (ends, targets, uncertain, expanded, open, moving, stuck, successors) = Default::default();
-        let blocks = Blocks::new(problem);
+        let (blocks, room) = (
+            Blocks::new(problem),
+            budget::limits().memory.map_or(MOST_BYTES, |limit| MOST_BYTES.min(limit.bytes() / 2)),
+        );
         Some(Search {
             problem,
             blocks,
@@ -77,6 +82,7 @@ impl<'p> Search<'p> {
             moving,
             stuck,
             successors,
+            room,
         })
     }
 
@@ -90,10 +96,10 @@ impl<'p> Search<'p> {
 
     /// Whether no state will be added.
     pub fn has_ended(&self) -> bool {
-        self.ends.len() == self.states.len()
-            || self.states.len() > MOST_STATES
-            || self.targets.len() > MOST_EDGES
-            || self.states.byte_count() > MOST_BYTES
+        let bytes = self.states.byte_count()
+            + BYTES_OF_A_STATE * self.states.len()
+            + BYTES_OF_AN_EDGE * self.targets.len();
+        self.ends.len() == self.states.len() || bytes as u64 > self.room
     }
 
     /// Whether the graph may still come to have every successor of every state.

@@ -47,7 +47,7 @@ impl fmt::Debug for EngineMaker {
     }
 }
 
-/// The steps spent on exactness once the verdict is known.
+/// The steps spent on an exact and short precondition once the verdict is known.
 const POLISH: u64 = 2_000_000;
 
 /// The steps of a brief turn: about a twentieth of a second's worth in the first round. In the later
@@ -176,7 +176,7 @@ impl Referee<'_> {
                 true
             }
         };
-        if !self.goal.exact && known.is_decided() {
+        if known.is_decided() && (!self.goal.exact || known.is_complete()) {
             self.polish_ends.get_or_insert(budget::spent() + POLISH);
         }
         has_finished
@@ -185,7 +185,7 @@ impl Referee<'_> {
     fn is_over(&self) -> bool {
         budget::stopped().is_some()
             || self.polish_ends.is_some_and(|end| budget::spent() >= end)
-            || self.known.is_complete()
+            || (self.known.is_complete() && !self.known.is_long_list())
             || (self.goal.is_for_verdict && self.known.is_decided())
     }
 }

@@ -1,12 +1,14 @@
 //! All that the engines have found, merged.
 
-use absint_answer::{Answer, Initial, Precondition, Reason, Verdict, Warning};
+use absint_answer::{Answer, Evidence, Initial, Precondition, Reason, Verdict, Warning};
 use absint_arith::Set;
 use absint_program::Location;
 use itertools::Itertools;
 
 use crate::finding::{Finding, Located};
 use crate::judgement::Judgement;
+
+const SHORT_LIST: usize = 6;
 
 /// It is valid at every step of [`Knowledge::merge`], so a search can be stopped anywhere.
 pub struct Knowledge {
@@ -66,6 +68,21 @@ impl Knowledge {
             }
             None => self.findings.iter().any(Finding::is_complete),
         }
+    }
+
+    /// Whether the precondition lists many states one by one, where another engine may find a rule.
+    pub fn is_long_list(&self) -> bool {
+        let cubes = |region: &Precondition| region.holds.cubes().len() + region.fails.cubes().len();
+        let mut listed =
+            self.findings.iter().filter(|finding| matches!(finding.proof.evidence, Evidence::States(_)));
+        listed.any(|finding| {
+            finding
+                .proof
+                .initial
+                .iter()
+                .chain(&finding.proof.everywhere)
+                .any(|region| cubes(region) > SHORT_LIST)
+        })
     }
 
     /// A cover of the initial stores that are not settled, once there is any finding.

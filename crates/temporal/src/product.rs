@@ -1,4 +1,5 @@
-//! Truth prophecies: `E path` as one question about the product with the automaton of `path`.
+//! Truth prophecies: `E path` as one question about the product with the automaton of `path`
+//! (Emerson and Lei, 1987).
 //!
 //! An automaton state predicts which subformulas the rest of the run satisfies, and a wrong guess
 //! blocks or is unfair. So `E path` holds exactly where the product can win from the first state.

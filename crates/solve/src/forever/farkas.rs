@@ -1,4 +1,4 @@
-//! Linear functions with unknown coefficients, and Farkas' lemma to constrain them: a function is
+//! Linear functions with unknown coefficients, and Farkas' lemma to constrain them (Colón and Sipma, 2001): a function is
 //! not negative on a polyhedron if it is a non-negative combination of the polyhedron's constraints.
 
 use std::collections::BTreeMap;

@@ -1,4 +1,4 @@
-//! Recurrent sets: states from which a fair run can stay among them for ever.
+//! Recurrent sets (Gupta, Henzinger, Majumdar, Rybalchenko and Xu, 2008): states from which a fair run can stay among them for ever.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;

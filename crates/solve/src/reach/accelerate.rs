@@ -1,4 +1,4 @@
-//! Taking a loop any number of times in one step.
+//! Acceleration (Boigelot and Wolper, 1994): taking a loop any number of times in one step.
 //!
 //! Whatever a loop does, the stores from which it can add a fixed vector form a few cubes. A cube
 //! is convex, so the loop can add the vector `k` times if the first and the last store it starts

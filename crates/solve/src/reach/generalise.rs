@@ -1,4 +1,4 @@
-//! An upper bound for a backward search that does not converge, by abstract interpretation.
+//! An upper bound for a backward search that does not converge, by predicate abstraction (Graf and Saïdi, 1997).
 //!
 //! Each new cube is replaced by the conjunction of the predicates it implies, out of a fixed list
 //! drawn from the loop. There are finitely many such conjunctions, so the iteration ends.
