@@ -7,9 +7,11 @@
 use std::sync::Arc;
 
 use absint_arith::{Constraint, Int, Var};
-use absint_logic::Formula;
+use absint_kripke::State;
+use absint_logic::{Closure, Formula, Id};
 use absint_program::{BlockId, Location, VarSet};
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 
 use crate::classes::Classes;
 use crate::tables::Tables;
@@ -55,6 +57,36 @@ pub enum Ground<Step = Hop, Claim = Formula> {
     /// A run shows it: `stem`, and then `cycle` for ever, or any way on if that is empty. The `grounds`
     /// are about the end of the stem.
     Run { formula: Claim, stem: Vec<Step>, cycle: Vec<Step>, grounds: Vec<Ground<Step, Claim>> },
+}
+
+/// A longer run is no explanation.
+const MOST_HOPS: usize = 200_000;
+
+/// The `grounds` with the `hops` from each state to the next in place of the states, unless a run is too long.
+pub fn with_hops(
+    grounds: Vec<Ground<State, Id>>,
+    closure: &Closure,
+    hops: &mut dyn FnMut(State, State) -> Vec<Hop>,
+) -> Option<Vec<Ground>> {
+    let converted = grounds.into_iter().map(|ground| match ground {
+        Ground::Fact(id) => Some(Ground::Fact(closure.formula(id))),
+        Ground::EveryPath(id) => Some(Ground::EveryPath(closure.formula(id))),
+        Ground::Run { formula, stem, cycle, grounds } => {
+            let cycle = stem.last().into_iter().chain(&cycle).copied().collect_vec();
+            let [stem, cycle] = [stem, cycle].map(|states| {
+                let all = states.into_iter().tuple_windows().flat_map(|(from, to)| hops(from, to));
+                Some(all.take(MOST_HOPS + 1).collect_vec()).filter(|all| all.len() <= MOST_HOPS)
+            });
+            let (stem, cycle) = stem.zip(cycle)?;
+            Some(Ground::Run {
+                formula: closure.formula(formula),
+                stem,
+                cycle,
+                grounds: with_hops(grounds, closure, hops)?,
+            })
+        }
+    });
+    converted.collect()
 }
 
 /// A step of a run.

@@ -6,8 +6,10 @@ use absint_logic::Formula;
 use absint_program::{BlockId, Location, Misspelling};
 
 use crate::derivation::Derivation;
-use crate::exploration::Exploration;
+use crate::exploration::{Exploration, Ground};
 use crate::invariant::InductiveInvariant;
+use crate::lasso::Lasso;
+use crate::symbolic::SymbolicProof;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -79,6 +81,10 @@ pub enum Evidence {
     States(Box<Exploration>),
     /// Assertions at loop heads, as terms.
     Invariant(Box<InductiveInvariant>),
+    /// Decision diagrams about a finite abstraction.
+    Symbolic(Box<SymbolicProof>),
+    /// Tables about one run.
+    Lasso(Box<Lasso>),
     /// The engine has to be taken at its word.
     Missing,
 }
@@ -99,13 +105,23 @@ impl Answer {
 }
 
 impl Evidence {
+    /// If the engine itself gives the runs that explain the verdict: those, unless they are too long.
+    pub fn grounds(&self) -> Option<Option<&[Ground]>> {
+        match self {
+            Evidence::States(exploration) => Some(exploration.grounds.as_deref()),
+            Evidence::Symbolic(proof) => Some(proof.grounds.as_deref()),
+            Evidence::Lasso(lasso) => Some(lasso.grounds.as_deref()),
+            Evidence::Regions(_) | Evidence::Invariant(_) | Evidence::Missing => None,
+        }
+    }
+
     pub fn is_checkable(&self) -> bool {
         match self {
             Evidence::Regions(derivation) => {
                 derivation.refinement.is_none()
                     && derivation.claims.iter().all(|claim| claim.counter_prophecies.is_none())
             }
-            Evidence::States(_) | Evidence::Invariant(_) => true,
+            Evidence::States(_) | Evidence::Invariant(_) | Evidence::Symbolic(_) | Evidence::Lasso(_) => true,
             Evidence::Missing => false,
         }
     }

@@ -8,12 +8,14 @@
 //! Effort is counted in steps, not seconds, so that the same input gives the same output.
 
 mod limits;
+mod race;
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 pub use self::limits::{Limits, MemoryLimit, Stop};
+pub use self::race::{Handicap, Lane};
 
 /// Once the limits are reached every [`attempt`] fails at once, and the code around them has this
 /// long to assemble what was found.
@@ -26,15 +28,30 @@ thread_local! {
     /// The value of `SPENT` at which the innermost attempt ends.
     static ALLOWED: Cell<u64> = const { Cell::new(UNLIMITED) };
     static NEXT_CHECK: Cell<u64> = const { Cell::new(0) };
+    /// The value of `SPENT` that the thread's lane has been told of.
+    static REPORTED: Cell<u64> = const { Cell::new(0) };
     static GRACE_ENDS: Cell<Option<Instant>> = const { Cell::new(None) };
     static LIMITS: RefCell<Limits> = RefCell::default();
 }
 
-/// Runs `work` under `limits`.
+/// Runs `work` under `limits`. If they have a lane, the thread is in its race for so long.
 pub fn run<T>(limits: &Limits, work: impl FnOnce() -> T) -> Result<T, Stop> {
     let outer = (LIMITS.replace(limits.clone()), GRACE_ENDS.take());
+    let (lane, began) = (limits.lane.as_ref().filter(|_| outer.0.lane.is_none()), SPENT.get());
+    if let Some(lane) = lane {
+        REPORTED.set(began);
+        lane.advance(0);
+    }
     look_at_limits_soon();
     let result = catch_unwind(AssertUnwindSafe(work));
+    if let Some(lane) = lane {
+        lane.leave();
+        // How far a lane has got when it learns that it has lost is chance, and must not tell on later limits.
+        lane.winning_position()
+            .filter(|_| lane.has_lost())
+            .into_iter()
+            .for_each(|position| SPENT.set(began + position));
+    }
     LIMITS.set(outer.0);
     GRACE_ENDS.set(outer.1);
     result.map_err(stop_or_resume)
@@ -63,6 +80,19 @@ pub fn spend(steps: usize) {
     if spent >= NEXT_CHECK.get() {
         check(spent);
     }
+}
+
+/// Moves the thread's lane on, if it has one, for work that is worth `steps` and cannot count them.
+pub fn pass_time(steps: u64) {
+    LIMITS.with_borrow(|limits| {
+        limits.lane.iter().for_each(|lane| lane.advance(steps + SPENT.get() - REPORTED.replace(SPENT.get())))
+    });
+}
+
+/// Ends the thread's lane, and says whether it has won. Without a lane it has.
+pub fn finish() -> bool {
+    pass_time(0);
+    limits().lane.is_none_or(|lane| lane.finish())
 }
 
 /// Leaves the computation as if it had overrun its budget, when it is clear that it would.
@@ -101,10 +131,12 @@ fn check(spent: u64) {
     if spent >= allowed {
         resume_unwind(Box::new(Stop::Effort));
     }
+    pass_time(0);
     if let Some(stop) = stopped() {
+        let has_lost = LIMITS.with_borrow(|limits| limits.lane.as_ref().is_some_and(Lane::has_lost));
         let grace_ends = GRACE_ENDS.get().unwrap_or_else(|| Instant::now() + GRACE);
         GRACE_ENDS.set(Some(grace_ends));
-        if allowed != UNLIMITED || Instant::now() >= grace_ends {
+        if allowed != UNLIMITED || has_lost || Instant::now() >= grace_ends {
             resume_unwind(Box::new(stop));
         }
     }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::race::Lane;
+
 /// Why a computation was ended early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Stop {
@@ -27,6 +29,8 @@ pub struct Limits {
     pub last_step: Option<u64>,
     /// Any thread may set this to stop the computation.
     pub interrupt: Arc<AtomicBool>,
+    /// The computation's place in a race. It is interrupted once it has lost.
+    pub lane: Option<Lane>,
 }
 
 impl Limits {
@@ -37,7 +41,7 @@ impl Limits {
 
     /// Why to give up now, if there is a reason.
     pub fn reached(&self) -> Option<Stop> {
-        if self.interrupt.load(Ordering::Relaxed) {
+        if self.interrupt.load(Ordering::Relaxed) || self.lane.as_ref().is_some_and(Lane::has_lost) {
             return Some(Stop::Interrupted);
         }
         if self.last_step.is_some_and(|last| super::spent() >= last) {

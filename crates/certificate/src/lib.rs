@@ -3,9 +3,11 @@
 //! Nothing here reasons. Arithmetic is kept as text, and everything else is referred to by name or
 //! by its position in a list, so a certificate can be read without its program.
 
+mod diagrams;
 mod file;
 mod game;
 mod invariant;
+mod lasso;
 mod path;
 mod states;
 mod tables;
@@ -13,9 +15,14 @@ mod text;
 
 use serde::{Deserialize, Serialize};
 
+pub use diagrams::{
+    AbstractBlock, CellBox, DiagramAdvance, DiagramClaim, DiagramGain, DiagramTour, Diagrams, Field, Gate,
+    ProductArc, ProductRegion, SetId, Sides, Wire,
+};
 pub use file::{FORMAT, Unreadable, VERSION, variable_symbol};
 pub use game::{GameClaim, Round, StrategyMove};
 pub use invariant::{Assertion, Invariant};
+pub use lasso::{Lasso, LassoNode, Progression};
 pub use path::{
     Advance, Edge, Gain, Goal, Link, Lower, Marks, Node, Origin, Part, PathClaim, Reduction, Relation, Step,
     Termination, Tour, Upper,
@@ -64,6 +71,10 @@ pub enum Proof {
     States { shows: Shown, exploration: Exploration },
     /// That a condition holds in every reachable state.
     Invariant { shows: Shown, invariant: Invariant },
+    /// About a finite abstraction, by decision diagrams.
+    Diagrams { shows: Shown, diagrams: Diagrams },
+    /// About one run.
+    Lasso { shows: Shown, lasso: Lasso },
 }
 
 /// The preconditions that one proof gives. Those of the answer lie within the union of all.

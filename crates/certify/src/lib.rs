@@ -1,7 +1,9 @@
 //! An answer's evidence as a certificate.
 
+mod diagrams;
 mod game;
 mod invariant;
+mod lasso;
 mod model;
 mod notation;
 mod path;
@@ -90,6 +92,10 @@ fn proof(program: &Program, proof: &Proof, notation: &mut Notation) -> Option<wr
         Evidence::Invariant(invariant) => {
             written::Proof::Invariant { shows, invariant: invariant::invariant(program, invariant) }
         }
+        Evidence::Symbolic(proof) => {
+            written::Proof::Diagrams { shows, diagrams: diagrams::diagrams(program, proof) }
+        }
+        Evidence::Lasso(run) => written::Proof::Lasso { shows, lasso: lasso::lasso(program, run) },
         Evidence::Missing => return None,
     })
 }

@@ -94,6 +94,14 @@ pub(crate) fn acceptance(acceptance: &Acceptance) -> written::Marks {
     }
 }
 
+pub(crate) fn goal(goal: Goal) -> written::Goal {
+    match goal {
+        Goal::Move => written::Goal::Move,
+        Goal::Fulfil(until) => written::Goal::Fulfil(until.0),
+        Goal::Grant(pair) => written::Goal::Grant(pair),
+    }
+}
+
 pub(crate) fn edge(clause: &Clause) -> written::Edge {
     written::Edge { now: ids(&clause.now), next: ids(&clause.next), postponed: ids(&clause.postponed) }
 }
@@ -112,11 +120,7 @@ impl Writer<'_> {
             }
             DerivationStep::Recurrent(recurrence) => {
                 let tours = recurrence.tours.iter().map(|(goal, preimage_steps)| written::Tour {
-                    goal: match *goal {
-                        Goal::Move => written::Goal::Move,
-                        Goal::Fulfil(until) => written::Goal::Fulfil(until.0),
-                        Goal::Grant(pair) => written::Goal::Grant(pair),
-                    },
+                    goal: self::goal(*goal),
                     advances: self.preimage_steps(preimage_steps),
                 });
                 written::Gain::Recurrent { tours: tours.collect(), region: self.region(&recurrence.region) }

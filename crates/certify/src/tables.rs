@@ -6,11 +6,6 @@ use absint_certificate as written;
 use crate::path::{edge, ids};
 
 pub(crate) fn tables(Tables { layers, unfoldings }: &Tables) -> written::Tables {
-    let unfolding = |Unfolding { history, obligations, clauses }: &Unfolding| written::Unfolding {
-        memory: history.iter().map(|(past, lists)| (past.0, lists.iter().map(ids).collect())).collect(),
-        state: ids(obligations),
-        edges: clauses.iter().map(edge).collect(),
-    };
     let layer = |TableLayer { remembers, claims }: &TableLayer| written::TableLayer {
         remembers: remembers.iter().map(|past| past.0).collect(),
         claims: claims.iter().map(claim).collect(),
@@ -18,6 +13,14 @@ pub(crate) fn tables(Tables { layers, unfoldings }: &Tables) -> written::Tables 
     written::Tables {
         unfoldings: unfoldings.iter().map(unfolding).collect(),
         layers: layers.iter().map(layer).collect(),
+    }
+}
+
+pub(crate) fn unfolding(Unfolding { history, obligations, clauses }: &Unfolding) -> written::Unfolding {
+    written::Unfolding {
+        memory: history.iter().map(|(past, lists)| (past.0, lists.iter().map(ids).collect())).collect(),
+        state: ids(obligations),
+        edges: clauses.iter().map(edge).collect(),
     }
 }
 

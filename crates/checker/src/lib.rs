@@ -6,8 +6,10 @@
 //! products of `Int` and `Linear`. It uses none of their sets, transitions or automata.
 
 mod condition;
+mod diagrams;
 mod error;
 mod invariant;
+mod lasso;
 mod proofs;
 mod question;
 mod reader;

@@ -8,7 +8,7 @@ use crate::condition::Condition::Truth;
 use crate::error::Error;
 use crate::regions::{Checker, Preconditions};
 use crate::validity::Judge;
-use crate::{invariant, states};
+use crate::{diagrams, invariant, lasso, states};
 
 pub(crate) fn check(
     program: &Program,
@@ -43,6 +43,11 @@ pub(crate) fn check(
             Proof::Invariant { shows, invariant } => {
                 invariant::check(&checker(), invariant, shows).map(|()| shows)?
             }
+            Proof::Diagrams { shows, diagrams } => {
+                // Operations on diagrams recur once for each variable.
+                stacker::grow(64 << 20, || diagrams::check(&checker(), diagrams, shows)).map(|()| shows)?
+            }
+            Proof::Lasso { shows, lasso } => lasso::check(&checker(), lasso, shows).map(|()| shows)?,
             Proof::Tables(_) => {
                 return Err(Error::Malformed("tables by themselves are about a finite model".to_owned()));
             }

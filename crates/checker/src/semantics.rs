@@ -45,7 +45,17 @@ impl Effect {
 
     /// The effect of `block` on `store`.
     pub fn of(block: &Block, store: Store, fresh: &Fresh) -> Effect {
-        let mut execution = Execution { fresh, store, locals: Vec::new(), facts: Vec::new() };
+        Effect::choosing(block, store, &mut std::iter::empty(), fresh)
+    }
+
+    /// The same, if its `nondet()`s have these values in the order of the text. Any that are left are locals.
+    pub fn choosing(
+        block: &Block,
+        store: Store,
+        choices: &mut dyn Iterator<Item = Linear>,
+        fresh: &Fresh,
+    ) -> Effect {
+        let mut execution = Execution { fresh, store, choices, locals: Vec::new(), facts: Vec::new() };
         for command in &block.commands {
             match command {
                 Command::Assign(var, expr) => {
@@ -122,6 +132,7 @@ impl Effect {
 struct Execution<'a> {
     fresh: &'a Fresh,
     store: Store,
+    choices: &'a mut dyn Iterator<Item = Linear>,
     locals: Vec<Var>,
     /// What has been assumed, and what defines the locals. A definition always has a solution.
     facts: Vec<Condition>,
@@ -138,7 +149,7 @@ impl Execution<'_> {
         match expr {
             Expr::Const(constant) => constant.clone().into(),
             Expr::Var(var) => value(&(*var).into(), &self.store),
-            Expr::Nondet => self.local(),
+            Expr::Nondet => self.choices.next().unwrap_or_else(|| self.local()),
             Expr::Neg(operand) => -&self.value(operand),
             Expr::Sum(operands) => {
                 operands.iter().fold(Linear::default(), |sum, expr| &sum + &self.value(expr))
@@ -205,8 +216,9 @@ enum Sorted {
 impl Assertion {
     /// `None` unless each line is an operator with operands of its sort, and the last is a condition.
     pub fn of(lines: &[String], leaf: impl Fn(&str) -> Option<Linear>, fresh: &Fresh) -> Option<Assertion> {
+        let choices = &mut std::iter::empty();
         let mut execution =
-            Execution { fresh, store: Store::default(), locals: Vec::new(), facts: Vec::new() };
+            Execution { fresh, store: Store::default(), choices, locals: Vec::new(), facts: Vec::new() };
         let mut terms: Vec<Sorted> = Vec::new();
         for line in lines {
             let mut words = line.split(' ');

@@ -1,7 +1,7 @@
 //! A turn: search further, check the graph so far, and say what that shows of the initial states.
 
 use absint_answer::{
-    Bounds, Evidence, Example, Exploration, Ground, Initial, May, Must, Precondition, Vacuity, Verdict,
+    Bounds, Evidence, Example, Exploration, Initial, May, Must, Precondition, Vacuity, Verdict, with_hops,
 };
 use absint_arith::{Point, Set};
 use absint_budget as budget;
@@ -23,8 +23,6 @@ const SHARE_IF_OPEN: u64 = 8;
 const MOST_BLOCKS_COUNTED: usize = 400;
 /// The steps of a check, for each state and edge. More would mean that an automaton has outgrown the graph.
 const CHECKING_STEPS: u64 = 64;
-/// A longer run is no explanation.
-const MOST_HOPS: usize = 200_000;
 /// A location where the property is true of some states only gets a precondition if it has so few.
 const MOST_LISTED: usize = 256;
 
@@ -106,24 +104,6 @@ impl<'p> Explorer<'p> {
 
 impl Engine for Explorer<'_> {
     fn advance(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding> {
-        self.turn(known, effort, SHARE_IF_OPEN)
-    }
-}
-
-impl Explorer<'_> {
-    /// Whether the search has begun, has more to do, and may come to cover every run.
-    pub fn may_cover(&self) -> bool {
-        self.begun
-            .as_ref()
-            .is_some_and(|begun| begun.search.can_close() && begun.roots.extent != Extent::Samples)
-    }
-
-    /// A turn that goes on only while the search may come to cover every run.
-    pub fn exhaust(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding> {
-        self.turn(known, effort, u64::MAX)
-    }
-
-    fn turn(&mut self, known: &Knowledge, effort: Effort, share_if_open: u64) -> Option<Finding> {
         let blocks = self.problem.program.edges().len();
         let steps = effort.steps(blocks.min(MOST_BLOCKS_COUNTED));
         if self.begun.is_none() && !self.is_exhausted {
@@ -136,7 +116,7 @@ impl Explorer<'_> {
         let (search, before) = (&mut begun.search, budget::spent());
         let share = |search: &Search| match search.can_close() && begun.roots.extent != Extent::Samples {
             true => steps,
-            false => steps / share_if_open,
+            false => steps / SHARE_IF_OPEN,
         };
         let grow = || {
             while !search.has_ended() && budget::spent() - before < share(search) {
@@ -144,9 +124,6 @@ impl Explorer<'_> {
             }
         };
         budget::attempt(u64::MAX, grow).ok()?;
-        if share(search) == 0 {
-            return None;
-        }
         let size = search.state_count() + search.edge_count();
         tracing::info!(states = search.state_count(), edges = search.edge_count(), "searched");
         let finding = budget::attempt(steps + CHECKING_STEPS * size as u64, || begun.check()).ok()?;
@@ -202,7 +179,9 @@ impl Begun<'_> {
             None => Some(Vec::new()),
         };
         let exploration = Exploration {
-            grounds: grounds.and_then(|grounds| self.replayed(grounds)),
+            grounds: grounds.and_then(|grounds| {
+                with_hops(grounds, &self.closure, &mut |from, to| self.search.hops(from, to))
+            }),
             live: problem.live().to_vec(),
             classes: self.search.blocks.classes.clone(),
             roots: self.roots.states.clone(),
@@ -289,29 +268,5 @@ impl Begun<'_> {
         self.roots.states.iter().position(|(location, values)| {
             *location == example.location && live.iter().map(|var| store.get(var)).eq(values)
         })
-    }
-
-    /// The `grounds` with blocks in place of states, unless a run is too long.
-    fn replayed(&mut self, grounds: Vec<Ground<State, Id>>) -> Option<Vec<Ground>> {
-        let replayed = grounds.into_iter().map(|ground| match ground {
-            Ground::Fact(id) => Some(Ground::Fact(self.closure.formula(id))),
-            Ground::EveryPath(id) => Some(Ground::EveryPath(self.closure.formula(id))),
-            Ground::Run { formula, stem, cycle, grounds } => {
-                let cycle = stem.last().into_iter().chain(&cycle).copied().collect_vec();
-                let [stem, cycle] = [stem, cycle].map(|states| {
-                    let hops =
-                        states.into_iter().tuple_windows().flat_map(|(from, to)| self.search.hops(from, to));
-                    Some(hops.take(MOST_HOPS + 1).collect_vec()).filter(|hops| hops.len() <= MOST_HOPS)
-                });
-                let (stem, cycle) = stem.zip(cycle)?;
-                Some(Ground::Run {
-                    formula: self.closure.formula(formula),
-                    stem,
-                    cycle,
-                    grounds: self.replayed(grounds)?,
-                })
-            }
-        });
-        replayed.collect()
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use absint_budget as budget;
-use itertools::{Itertools, iproduct};
+use itertools::{Either, Itertools, iproduct};
 use rustc_hash::FxHashMap;
 
 use crate::{Closure, Id, Node};
@@ -115,6 +115,27 @@ impl<'a> Tableau<'a> {
         });
         self.unfolded.insert(id, clauses.clone());
         clauses
+    }
+}
+
+impl Closure {
+    /// The state formulas `p` of the conjuncts `GF p` of `path`, and the other conjuncts. Each of the
+    /// first would double the edges of the automaton, and costs next to nothing as a fairness pair.
+    pub fn recurring_apart(&self, path: Id) -> (Vec<Id>, Obligations) {
+        let conjuncts = match &self[path] {
+            Node::And(conjuncts) if !self.is_state(path) => conjuncts,
+            _ => return (Vec::new(), [path].into()),
+        };
+        conjuncts.iter().partition_map(|&id| {
+            if let Node::Release(Id::FALSE, always) = self[id]
+                && let Node::Until(Id::TRUE, goal) = self[always]
+                && self.is_state(goal)
+            {
+                Either::Left(goal)
+            } else {
+                Either::Right(id)
+            }
+        })
     }
 }
 

@@ -13,8 +13,8 @@ use itertools::Itertools;
 use crate::runs::trail;
 use crate::segments::Segments;
 
-/// Z3's resource units at the least effort: about a fifth of a second's worth.
-const RESOURCE_UNITS: u32 = 600_000;
+/// Z3's resource units at the least effort: about a thirtieth of a second's worth.
+const RESOURCE_UNITS: u32 = 100_000;
 
 /// Property-directed reachability, as an engine.
 pub struct Reachability<'p> {
@@ -65,9 +65,11 @@ impl Engine for Reachability<'_> {
             self.state = State::Asking(budget::attempt(8 * steps, || Asking::new(problem)).ok()??.into());
         }
         if let State::Asking(asking) = &mut self.state {
-            let answer = asking
-                .solver
-                .solve(&mut asking.segments.terms, RESOURCE_UNITS.saturating_mul(1 << (2 * effort.0)));
+            let mut ask = |share: u32| {
+                asking.solver.solve(&mut asking.segments.terms, RESOURCE_UNITS << (2 * effort.0 + share))
+            };
+            // Spacer keeps its lemmas, and a short question keeps the other lanes from waiting.
+            let answer = ask(0).or_else(|_| ask(1));
             let answer = answer.inspect_err(|cause| tracing::info!("Spacer has no answer: {cause}")).ok()?;
             match answer {
                 HornAnswer::Model(invariants) => {

@@ -1,10 +1,14 @@
 //! Which engine runs when.
 //!
-//! The engines take turns by one table, with more effort each round, until the answer is good enough.
-//! Turns are counted in steps, so the same question gets the same answer on any machine.
+//! The engines race in lanes, each on a thread, and those of one lane take turns with more effort each
+//! round. The race is run in steps, so the same question gets the same answer on any machine and with any
+//! number of cores.
 
+mod options;
+mod rounds;
 mod schedule;
 mod search;
 
+pub use options::{EngineMaker, Options};
 pub use schedule::Method;
-pub use search::{EngineMaker, Options, verify};
+pub use search::verify;

@@ -1,7 +1,10 @@
-//! The turns of one round, in order, each with its reason.
+//! The lanes that race, and the turns within each, with their reasons.
 
+use absint_bounded::seeks_run;
+use absint_budget::Handicap;
 use absint_explicit::has_only_control;
 use absint_pdr::asks_for_invariant;
+use absint_symbolic::suits_diagrams;
 use absint_system::{Knowledge, Problem};
 
 /// How a question about a program is decided.
@@ -18,6 +21,10 @@ pub enum Method {
     Explicit,
     /// Property-directed reachability. It decides only whether a condition always holds.
     Pdr,
+    /// Decision diagrams over a finite abstraction. It takes CTL* without the past.
+    Diagrams,
+    /// Bounded search. It decides only what one run can show.
+    Bounded,
     /// Abstraction to a partial model, and refinement.
     Abstraction(absint_refine::Separation),
 }
@@ -29,9 +36,9 @@ pub(crate) enum Solver {
     Sample,
     Prophecy,
     Explicit,
-    /// Explicit search, for as long as it may cover every run.
-    Exhaustive,
     Pdr,
+    Diagrams,
+    Bounded,
     Abstraction,
 }
 
@@ -41,35 +48,35 @@ impl Solver {
         match self {
             Solver::Tableau | Solver::Sample => "tableau",
             Solver::Prophecy => "prophecy",
-            Solver::Explicit | Solver::Exhaustive => "explicit",
+            Solver::Explicit => "explicit",
             Solver::Pdr => "pdr",
+            Solver::Diagrams => "diagrams",
+            Solver::Bounded => "bounded",
             Solver::Abstraction => "abstraction",
         }
     }
 }
 
+/// An engine's place in each round of a lane.
+#[derive(Clone, Copy)]
 pub(crate) struct Turn {
     pub solver: Solver,
     /// The first round in which it is taken.
     pub from_round: u32,
-    /// How many levels of effort it gets beyond the round's.
-    pub ahead: u32,
-    /// Whether it is cut off at the round's budget, and then tried again with the same effort.
-    /// Otherwise only each of its techniques has a budget, and they are many on a large program.
-    pub is_brief: bool,
     pub applies: fn(&Features, &Knowledge) -> bool,
 }
 
 /// What the schedule asks of a problem.
+#[derive(Clone, Copy)]
 pub(crate) struct Features {
     /// It has several variables, all flags and program counters.
     is_finite: bool,
-    is_large: bool,
+    /// It is finite, or has many variables or blocks.
+    pub is_large: bool,
     /// It asks whether a condition always holds.
     is_invariance: bool,
-    is_huge: bool,
-    /// Explicit search is under way, and may come to cover every run.
-    pub search_may_cover: bool,
+    suits_diagrams: bool,
+    seeks_run: bool,
     may_sample: bool,
     /// Counter prophecies are allowed, and differ from truth prophecies on it.
     takes_counters: bool,
@@ -78,8 +85,6 @@ pub(crate) struct Features {
 /// From this many live variables, or blocks, cubes often multiply beyond any budget.
 const MANY_VARIABLES: usize = 7;
 const MANY_BLOCKS: usize = 80;
-/// From this many blocks, one turn on cubes often takes longer than a user waits.
-const HUGE: usize = 400;
 
 impl Features {
     pub fn of(problem: &Problem) -> Features {
@@ -91,85 +96,95 @@ impl Features {
             !closure.is_state(id)
                 && closure[id].operands().into_iter().any(|operand| !closure.is_state(operand))
         });
+        let is_finite = is_closed && has_only_control(problem);
         Features {
-            is_finite: is_closed && has_only_control(problem),
-            is_large: is_closed
-                && (program.edges().len() >= MANY_BLOCKS
-                    || (program.variables().len() >= MANY_VARIABLES && has_many_variables())),
-            is_huge: is_closed && program.edges().len() >= HUGE,
-            search_may_cover: false,
+            is_finite,
+            is_large: is_finite
+                || (is_closed
+                    && (program.edges().len() >= MANY_BLOCKS
+                        || (program.variables().len() >= MANY_VARIABLES && has_many_variables()))),
             is_invariance: asks_for_invariant(problem),
+            suits_diagrams: suits_diagrams(problem),
+            seeks_run: seeks_run(problem),
             may_sample: problem.may_sample(),
             takes_counters: has_path_formula && !goal.needs_evidence,
         }
     }
 
-    /// Whether Spacer is likelier than cubes to give the verdict, which is still open.
-    fn favours_pdr(&self, known: &Knowledge) -> bool {
-        self.is_large && self.is_invariance && !known.is_decided()
-    }
-
-    /// Whether another engine is likelier than cubes to give the verdict, so that they get only brief turns.
-    fn disfavours_cubes(&self, known: &Knowledge) -> bool {
-        self.favours_pdr(known)
-            || ((self.is_finite || self.is_huge) && self.search_may_cover && !known.is_decided())
+    /// The handicap of the first lane, which has the turns of [`Method::turns`], and the engines that race it.
+    ///
+    /// Steps are of about a tenth of a microsecond.
+    pub fn lanes(&self, method: Method) -> (Handicap, Vec<(Solver, Handicap)>) {
+        let from = |start, stride| Handicap { start, stride };
+        let rivals = match self.is_large {
+            // Few variables with unbounded values are the commonest question, and need an exact precondition.
+            // Cubes have it to themselves for some hundredths of a second, and Z3 starts later still.
+            false => [
+                (Solver::Explicit, false, from(0, 1)),
+                (Solver::Diagrams, self.suits_diagrams, from(400_000, 2)),
+                (Solver::Pdr, self.is_invariance, from(600_000, 1)),
+                (Solver::Bounded, self.seeks_run, from(1_000_000, 2)),
+            ],
+            // Most states are soon listed, or never. Diagrams take a moment to build, and Z3 to start.
+            true => [
+                (Solver::Explicit, true, from(0, 1)),
+                (Solver::Diagrams, self.suits_diagrams, from(10_000, 1)),
+                (Solver::Pdr, self.is_invariance, from(100_000, if self.is_finite { 4 } else { 1 })),
+                (Solver::Bounded, self.seeks_run && !self.is_finite, from(200_000, 2)),
+            ],
+        };
+        let rivals = rivals
+            .into_iter()
+            .filter(|rival| rival.1 && method == Method::Auto)
+            .map(|rival| (rival.0, rival.2));
+        // Cubes multiply with each flag. However large the program is, intervals may still settle it at once.
+        (
+            from(
+                0,
+                if self.is_finite {
+                    8
+                } else if self.is_large {
+                    2
+                } else {
+                    1
+                },
+            ),
+            rivals.collect(),
+        )
     }
 }
 
-const fn turn(solver: Solver, applies: fn(&Features, &Knowledge) -> bool) -> Turn {
-    Turn { solver, from_round: 0, ahead: 0, is_brief: false, applies }
+pub(crate) const fn turn(solver: Solver, applies: fn(&Features, &Knowledge) -> bool) -> Turn {
+    Turn { solver, from_round: 0, applies }
 }
 
-const ALWAYS: fn(&Features, &Knowledge) -> bool = |_, _| true;
+pub(crate) const ALWAYS: fn(&Features, &Knowledge) -> bool = |_, _| true;
+
+// From one store the invariants are much stronger, and one state can settle the verdict.
+const SAMPLE: Turn = turn(Solver::Sample, |it, known| it.may_sample && is_open(known));
 
 const AUTO: &[Turn] = &[
-    // Cubes multiply with each flag, while a program that has nothing but flags has few states.
-    Turn { ahead: 1, ..turn(Solver::Exhaustive, |it, _| it.is_finite) },
-    // However large the program is, intervals may settle it at once, and give the exact precondition.
-    Turn { is_brief: true, ..turn(Solver::Tableau, |it, _| it.is_finite || it.is_large) },
-    // Else only the search is sure to end on a finite program, and may on a large one without input.
-    Turn { ahead: 3, ..turn(Solver::Exhaustive, |it, _| it.is_finite) },
-    turn(Solver::Exhaustive, |it, _| it.is_large && !it.is_finite),
-    // On a huge one even a brief turn on cubes is long, so the search gets ahead of them.
-    Turn { from_round: 1, ahead: 1, ..turn(Solver::Exhaustive, |it, _| it.is_huge && !it.is_finite) },
-    // A short run costs less to find than Z3 takes to start.
-    turn(Solver::Explicit, Features::favours_pdr),
-    Turn { ahead: 1, ..turn(Solver::Pdr, Features::favours_pdr) },
-    // Few variables with unbounded values are the commonest question, and need an exact precondition.
-    turn(Solver::Tableau, |it, known| !it.disfavours_cubes(known)),
-    // From one store the invariants are much stronger, and one state can settle the verdict.
-    turn(Solver::Sample, |it, known| it.may_sample && is_open(known) && !it.disfavours_cubes(known)),
-    // It settles a program without input however it computes, and finds short runs among any others.
-    turn(Solver::Explicit, |it, known| !it.disfavours_cubes(known)),
-    // On a small program these seldom add to truth prophecies, and need Z3, so they wait for two rounds.
-    Turn {
-        from_round: 2,
-        ..turn(Solver::Pdr, |it, known| it.is_invariance && !it.is_large && is_open(known))
-    },
-    Turn {
-        from_round: 2,
-        ..turn(Solver::Prophecy, |it, known| {
-            it.takes_counters && is_open(known) && !it.disfavours_cubes(known)
-        })
-    },
+    turn(Solver::Tableau, ALWAYS),
+    SAMPLE,
+    // It settles a program without input however it computes, and the states that cubes have left open.
+    turn(Solver::Explicit, |it, known| !it.is_large || known.is_decided()),
+    // These seldom add to truth prophecies, and need Z3, so they wait for two rounds.
+    Turn { from_round: 2, ..turn(Solver::Prophecy, |it, known| it.takes_counters && is_open(known)) },
 ];
 
 impl Method {
-    pub(crate) fn schedule(self) -> &'static [Turn] {
+    /// The turns of a round in the first lane.
+    pub(crate) fn turns(self) -> Vec<Turn> {
+        let alone = |solver| vec![turn(solver, ALWAYS)];
         match self {
-            Method::Auto => AUTO,
-            Method::Tableau => {
-                const {
-                    &[
-                        turn(Solver::Tableau, ALWAYS),
-                        turn(Solver::Sample, |it, known| it.may_sample && is_open(known)),
-                    ]
-                }
-            }
-            Method::Prophecy => const { &[turn(Solver::Prophecy, ALWAYS)] },
-            Method::Explicit => const { &[turn(Solver::Explicit, ALWAYS)] },
-            Method::Pdr => const { &[turn(Solver::Pdr, ALWAYS)] },
-            Method::Abstraction(_) => const { &[turn(Solver::Abstraction, ALWAYS)] },
+            Method::Auto => AUTO.to_vec(),
+            Method::Tableau => vec![turn(Solver::Tableau, ALWAYS), SAMPLE],
+            Method::Prophecy => alone(Solver::Prophecy),
+            Method::Explicit => alone(Solver::Explicit),
+            Method::Pdr => alone(Solver::Pdr),
+            Method::Diagrams => alone(Solver::Diagrams),
+            Method::Bounded => alone(Solver::Bounded),
+            Method::Abstraction(_) => alone(Solver::Abstraction),
         }
     }
 }

@@ -130,6 +130,14 @@ impl AnswerView<'_> {
                 "by property-directed reachability\n  loop heads with an inductive assertion: {}\n",
                 invariant.at.len()
             ),
+            Evidence::Symbolic(proof) => format!(
+                "by decision diagrams\n  fields: {}, of which {} are known only up to intervals\n",
+                proof.abstraction.fields.len(),
+                proof.abstraction.fields.iter().filter(|field| field.is_total()).count()
+            ),
+            Evidence::Lasso(lasso) => {
+                format!("by bounded search\n  states on the run: {}\n", lasso.nodes.len())
+            }
             Evidence::Missing => String::new(),
         };
         self.answer.proofs.iter().map(explain).collect()

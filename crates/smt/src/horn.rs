@@ -13,7 +13,7 @@ use z3::{Context, DeclKind, Fixedpoint, FuncDecl, Params, SatResult, Sort};
 
 use crate::encoder::Encoder;
 use crate::lift::Lifter;
-use crate::session::watched;
+use crate::session::{timed, watched};
 use crate::{Unknown, decode};
 
 const PREDICATE_PREFIX: &str = "p";
@@ -139,8 +139,11 @@ impl HornSolver {
     pub fn solve(&self, terms: &mut Terms, resource_units: u32) -> Result<HornAnswer, Unknown> {
         // A query takes its limit from the context.
         let limit = |units: u32| Context::thread_local().update_param_value("rlimit", &units.to_string());
-        limit(resource_units);
-        let outcome = watched(|| Ok(self.fixedpoint.query(&self.contradiction.apply(&[]))));
+        let query = || {
+            limit(resource_units);
+            watched(|| Ok(self.fixedpoint.query(&self.contradiction.apply(&[]))))
+        };
+        let outcome = timed(resource_units, query, |outcome| outcome == &Ok(SatResult::Unknown));
         limit(0);
         let gave_up = || Unknown::GaveUp(self.fixedpoint.get_reason_unknown());
         match outcome? {

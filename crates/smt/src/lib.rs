@@ -21,7 +21,7 @@ use z3::ast::Ast;
 pub use hitting::least_hitting_set;
 pub use horn::{HornAnswer, HornClause, HornSolver};
 pub use script::is_satisfiable;
-pub use terms::TermSolver;
+pub use terms::{TermSolver, solve_once};
 
 /// Why there is no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

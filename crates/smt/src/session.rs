@@ -15,6 +15,9 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 /// About ten milliseconds' worth.
 const UNWATCHED_RESOURCES: u32 = 30_000;
 const UNLIMITED_RESOURCES: u32 = 0;
+const STEPS_OF_A_RESOURCE_UNIT: u64 = 3;
+/// How Z3 says that it has reached its limit of resources.
+const OUT_OF_RESOURCES: [&str; 2] = ["resource", "canceled"];
 
 thread_local! {
     /// A solver with no assertions. It is taken while in use, and put back only after an answer,
@@ -56,10 +59,31 @@ pub(crate) fn decide(solver: &Solver, assumptions: &[Bool]) -> Result<bool, Unkn
     if let Some(stop) = budget::stopped() {
         return Err(stop.into());
     }
-    check(UNWATCHED_RESOURCES).or_else(|_| watched(|| check(UNLIMITED_RESOURCES)))
+    let answer = check(UNWATCHED_RESOURCES);
+    if budget::limits().lane.is_none() {
+        return answer.or_else(|_| watched(|| check(UNLIMITED_RESOURCES)));
+    }
+    // The other lanes of a race have to hear how far this one has got.
+    let limits = std::iter::successors(Some(4 * UNWATCHED_RESOURCES), |units| units.checked_mul(2));
+    limits.fold(answer, |answer, units| match answer {
+        Err(Unknown::GaveUp(ref reason)) if OUT_OF_RESOURCES.iter().any(|words| reason.contains(words)) => {
+            timed(units, || watched(|| check(units)), Result::is_err)
+        }
+        answer => answer,
+    })
 }
 
-fn gave_up(solver: &Solver) -> Unknown {
+/// Does `work`, which has a limit of so many resource units, and moves the thread's lane on for it. Half is
+/// paid beforehand, so that no lane that finishes meanwhile has long to wait, and half if it `has_run_out`.
+pub(crate) fn timed<T>(resource_units: u32, work: impl FnOnce() -> T, has_run_out: fn(&T) -> bool) -> T {
+    let half = u64::from(resource_units) * STEPS_OF_A_RESOURCE_UNIT / 2;
+    budget::pass_time(half);
+    let result = work();
+    budget::pass_time(if has_run_out(&result) { half } else { 0 });
+    result
+}
+
+pub(crate) fn gave_up(solver: &Solver) -> Unknown {
     Unknown::GaveUp(solver.get_reason_unknown().unwrap_or_default())
 }
 
@@ -69,7 +93,7 @@ fn gave_up(solver: &Solver) -> Unknown {
 /// left undecided by it, has the tactic's result as its assertions. If the resources ran out, those
 /// still have a quantifier, and so cannot be decoded.
 pub(crate) fn eliminate(resource_units: u32, formula: impl FnOnce() -> Bool) -> Result<Bool, Unknown> {
-    watched(|| {
+    let work = || {
         let (solver, mut params) = (Tactic::new("qe").solver(), parameters());
         params.set_u32("rlimit", resource_units);
         solver.set_params(&params);
@@ -78,7 +102,8 @@ pub(crate) fn eliminate(resource_units: u32, formula: impl FnOnce() -> Bool) -> 
             SatResult::Unknown => Bool::and(&solver.get_assertions()),
             decided => Bool::from_bool(decided == SatResult::Sat),
         })
-    })
+    };
+    timed(resource_units, || watched(work), |_| false)
 }
 
 pub(crate) fn parameters() -> Params {

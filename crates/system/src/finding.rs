@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use absint_answer::{Bounds, Evidence, Initial, Offer, Precondition, Proof, Vacuity, Verdict};
-use absint_arith::{Cube, Set};
-use absint_program::Location;
+use absint_arith::{Cube, Point, Set};
+use absint_program::{Location, VarSet};
 use itertools::Itertools;
 
 use crate::initial::InitialStates;
@@ -108,6 +108,16 @@ impl Finding {
     /// The initial state that agrees with the verdict, if there is one.
     pub fn start(&self) -> Option<&absint_answer::Example> {
         self.judgement.start.as_ref()
+    }
+
+    /// Gives the state that agrees with the verdict a value for each variable that is `live` there.
+    pub fn with_whole_start(mut self, live: &[VarSet]) -> Finding {
+        if let Some(start) = &mut self.judgement.start {
+            let store: Point = start.values.iter().cloned().collect();
+            let vars = live[start.location.index()].iter().chain(start.values.iter().map(|entry| entry.0));
+            start.values = vars.sorted().dedup().map(|var| (var, store.get(var).clone())).collect();
+        }
+        self
     }
 
     pub fn evidence_mut(&mut self) -> &mut Evidence {

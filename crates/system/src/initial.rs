@@ -1,6 +1,6 @@
 //! The initial states, as sets of stores.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use absint_answer::{Bounds, May, Must};
 use absint_arith::{Cube, Expr, Set};
@@ -59,6 +59,17 @@ impl InitialStates {
                 states.combine(&Bounds { must: Must::proving(must), may: May::covering(may) }, Set::union);
         }
         InitialStates { at: at.into_iter().collect(), is_coarse }
+    }
+
+    /// Any store may be initial, at each location where a run can begin.
+    pub fn cover(program: &Program) -> InitialStates {
+        let set_up = program.edges_from(program.start()).into_iter().map(|edge| edge.to);
+        let locations =
+            if program.has_set_up() { set_up.collect() } else { BTreeSet::from([program.start()]) };
+        InitialStates {
+            at: locations.into_iter().map(|location| (location, Bounds::unknown())).collect(),
+            is_coarse: true,
+        }
     }
 
     /// Those of the states that meet a condition, given its bounds at each location.

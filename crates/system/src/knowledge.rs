@@ -47,6 +47,10 @@ impl Knowledge {
         self.together = together;
     }
 
+    pub fn absorb(&mut self, other: Knowledge) {
+        other.findings.into_iter().for_each(|finding| self.merge(finding));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.findings.is_empty()
     }

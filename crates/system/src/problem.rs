@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use absint_answer::{Kind, Question};
 use absint_arith::Var;
+use absint_budget as budget;
 use absint_logic::{Atom, Closure, Id, Node};
 use absint_program::{Program, VarSet, live_variables};
 use itertools::Itertools;
@@ -67,6 +68,13 @@ impl<'a> Problem<'a> {
                 bounds_of_atom(self.program, atom, location)
             })
         })
+    }
+
+    /// The same if it is soon found, and otherwise a cover by every store, of which none is certain.
+    pub fn initial_states_or_cover(&self, effort: Effort) -> InitialStates {
+        let steps = effort.steps(self.program.edges().len());
+        budget::attempt(steps, || self.initial_states(effort))
+            .unwrap_or_else(|_| InitialStates::cover(self.program))
     }
 
     /// Whether a formula speaks of predecessors.

@@ -24,10 +24,10 @@ pub(crate) fn reasons(grounds: &[Ground], machine: &Machine) -> Option<Vec<Reaso
             if let Some(last) = cycle.last() {
                 let round = take(&mut once, cycle)?;
                 let mut twice = once.clone();
-                let second = take(&mut twice, cycle)?;
+                let second = take(&mut twice, cycle).filter(|_| twice.state() == once.state());
                 ending = if once.state() == machine.state() {
                     Ending::Loop(round)
-                } else if twice.state() == once.state() {
+                } else if let Some(second) = second {
                     stem.extend(round);
                     machine = once;
                     Ending::Loop(second)

@@ -150,10 +150,8 @@ pub fn witness(
         {
             return Ok(None);
         }
-        Evidence::States(exploration) if !grounds::has_run(exploration.grounds.as_deref()) => {
-            return Ok(None);
-        }
-        Evidence::States(exploration) if exploration.grounds.is_none() => return Err(Missing::TooLong),
+        evidence if evidence.grounds().is_some_and(|grounds| !grounds::has_run(grounds)) => return Ok(None),
+        evidence if matches!(evidence.grounds(), Some(None)) => return Err(Missing::TooLong),
         Evidence::Invariant(_) => return Ok(None),
         evidence if !evidence.is_checkable() => return Err(Missing::NoEvidence),
         _ => {}
@@ -165,8 +163,7 @@ pub fn witness(
         let reasons = match &proof.evidence {
             Evidence::Regions(derivation) => Guide { program, question, derivation }
                 .initial_reasons(shown_formula(derivation, answer.verdict), &machine),
-            Evidence::States(exploration) => grounds::reasons(exploration.grounds.as_ref()?, &machine),
-            Evidence::Invariant(_) | Evidence::Missing => None,
+            evidence => grounds::reasons(evidence.grounds()??, &machine),
         };
         Some(Witness { set_up, before: start.before, start: machine.state(), reasons: reasons? })
     };

@@ -10,13 +10,13 @@ use crate::unfolding::{Laws, Memory, Recall};
 use crate::validity::Judge;
 
 #[derive(PartialEq, Eq, Hash)]
-pub(super) struct Edge {
+pub(crate) struct Edge {
     pub now: Vec<Id>,
     pub next: Vec<Id>,
     pub postponed: Vec<Id>,
 }
 
-pub(super) struct Automata(FxHashMap<(Memory, Vec<Id>), Vec<Edge>>);
+pub(crate) struct Automata(FxHashMap<(Memory, Vec<Id>), Vec<Edge>>);
 
 impl Automata {
     /// Each edge must suffice for its state if the memory suffices for the past, and one must be

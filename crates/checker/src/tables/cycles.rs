@@ -6,7 +6,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 #[derive(Clone, Copy)]
-pub(super) struct Arc {
+pub(crate) struct Arc {
     pub from: u32,
     pub to: u32,
     /// What the condition needs to know of it.
@@ -16,7 +16,7 @@ pub(super) struct Arc {
 /// A vertex of each strongly connected set of `arcs` on which a run that takes them all for ever is
 /// accepted. Given the arcs of a component, `narrow` removes some that no accepted run within it takes
 /// infinitely often, or none if a run of them all is accepted.
-pub(super) fn accepted_cycles(
+pub(crate) fn accepted_cycles(
     vertices: usize,
     arcs: Vec<Arc>,
     mut narrow: impl FnMut(&mut Vec<Arc>),

@@ -140,7 +140,7 @@ impl Product {
 }
 
 /// The state formulas `p` such that `path` is the conjunction of `start` and of each `GF p`.
-fn recurring_goals(laws: Laws, path: Id, start: &[Id]) -> Result<Vec<Id>, Error> {
+pub(crate) fn recurring_goals(laws: Laws, path: Id, start: &[Id]) -> Result<Vec<Id>, Error> {
     if start == [path] {
         return Ok(Vec::new());
     }

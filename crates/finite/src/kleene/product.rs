@@ -9,9 +9,9 @@ use std::rc::Rc;
 
 use absint_budget as budget;
 use absint_kripke::{Modality, Relation};
-use absint_logic::{Clause, Id, Node, Numbering, Obligations, Tableau};
+use absint_logic::{Clause, Id, Numbering, Obligations, Tableau};
 use fixedbitset::FixedBitSet;
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 
 use super::Checker;
 use crate::components::{Search, components_of};
@@ -47,7 +47,7 @@ impl Checker<'_> {
             return known.clone();
         }
         let size = self.graph.size();
-        let (recurring, rest) = self.recurring_apart(path);
+        let (recurring, rest) = self.closure.recurring_apart(path);
         let pairs = self
             .structure
             .fairness
@@ -90,26 +90,6 @@ impl Checker<'_> {
         let mut product = Product { states, arcs, winning, fair_sets: Vec::new(), pairs, fairness };
         product.solve(self.graph.edges(modality));
         self.products.entry((path, modality)).or_insert(product.into()).clone()
-    }
-
-    /// The state formulas `p` of the conjuncts `GF p` of `path`, and the other conjuncts. Each of the
-    /// first would double the arcs of the automaton, and costs next to nothing as a fairness pair.
-    fn recurring_apart(&self, path: Id) -> (Vec<Id>, Obligations) {
-        let closure = self.closure;
-        let conjuncts = match &closure[path] {
-            Node::And(conjuncts) if !closure.is_state(path) => conjuncts,
-            _ => return (Vec::new(), [path].into()),
-        };
-        conjuncts.iter().partition_map(|&id| {
-            if let Node::Release(Id::FALSE, always) = closure[id]
-                && let Node::Until(Id::TRUE, goal) = closure[always]
-                && closure.is_state(goal)
-            {
-                Either::Left(goal)
-            } else {
-                Either::Right(id)
-            }
-        })
     }
 }
 

@@ -28,6 +28,10 @@ enum MethodChoice {
     Explicit,
     /// Property-directed reachability, for safety, AG and EF of a condition
     Pdr,
+    /// Decision diagrams over flags, and intervals of the terms that are compared
+    Diagrams,
+    /// Search with Z3 for one run that ends in a cycle
+    Bounded,
     /// Abstract to a partial model, check it in three values, and refine
     Abstraction,
 }
@@ -56,6 +60,8 @@ impl MethodOptions {
             (MethodChoice::Tableau, None) => Method::Tableau,
             (MethodChoice::Explicit, None) => Method::Explicit,
             (MethodChoice::Pdr, None) => Method::Pdr,
+            (MethodChoice::Diagrams, None) => Method::Diagrams,
+            (MethodChoice::Bounded, None) => Method::Bounded,
         })
     }
 }

@@ -1,0 +1,211 @@
+//! The moves of an abstraction, and images under them.
+//!
+//! A move's relation mentions only the fields that its block reads or changes, so the whole relation is
+//! partitioned by blocks, and no field is ever said to stay the same.
+
+use std::cell::{OnceCell, RefCell};
+
+use itertools::Itertools;
+
+use crate::abstraction::{Abstraction, FieldId, Rank, Trend};
+use crate::circuit::{Gate, Side, Wire};
+use crate::space::{Diagram, Space};
+
+/// A block, or the repetition of a state that has no successor.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub from: usize,
+    pub to: usize,
+    pub block: Option<usize>,
+}
+
+pub struct Machine<'a> {
+    pub abstraction: &'a Abstraction,
+    pub space: Space,
+    /// The blocks in order, and then the repetition at each location that halts.
+    pub moves: Vec<Move>,
+    /// For each location. The blocks of the set-up are no moves.
+    pub leaving: Vec<Vec<usize>>,
+    /// The variables of every field before a block.
+    before: Diagram,
+    relations: Vec<OnceCell<Relation>>,
+    wires: RefCell<Vec<Option<Diagram>>>,
+}
+
+struct Relation {
+    /// The cells before and after, with those of the fields on `nondet()`s and without.
+    with_choices: Diagram,
+    possible: Diagram,
+    certain: Diagram,
+    /// The changed fields are the same on both sides, and in cells that the block can give them.
+    arrival: Diagram,
+    /// The variables of the changed fields on each side, and those before with the ones that cease to be live.
+    changed: [Diagram; 2],
+    lost: Diagram,
+    chosen: Diagram,
+    unchosen: Diagram,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(abstraction: &'a Abstraction) -> Machine<'a> {
+        let blocks = abstraction.blocks.iter().enumerate();
+        let moves = blocks
+            .map(|(index, block)| Move { from: block.from, to: block.to, block: Some(index) })
+            .chain(abstraction.halts.iter().map(|&at| Move { from: at, to: at, block: None }))
+            .collect_vec();
+        let mut leaving = vec![Vec::new(); abstraction.live.len()];
+        moves.iter().enumerate().for_each(|(index, step)| leaving[step.from].push(index));
+        if abstraction.has_set_up {
+            leaving[abstraction.start].clear();
+        }
+        let space = Space::new(abstraction.fields.iter().map(|field| field.cells.len()).collect());
+        Machine {
+            abstraction,
+            before: space.variables((0..abstraction.fields.len()).map(FieldId), Side::Before),
+            space,
+            relations: moves.iter().map(|_| OnceCell::new()).collect(),
+            wires: vec![None; abstraction.circuit.gates().len()].into(),
+            moves,
+            leaving,
+        }
+    }
+
+    /// Where `wire` is true.
+    pub fn set(&self, wire: Wire) -> Diagram {
+        if let Some(known) = &self.wires.borrow()[wire.0] {
+            return known.clone();
+        }
+        let connect = |operands: &[Wire], unit: bool, both: fn(&Diagram, &Diagram) -> Diagram| {
+            let sets = operands.iter().map(|&operand| self.set(operand));
+            let whole = sets.tree_reduce(|left, right| {
+                self.space.account(&left);
+                both(&left, &right)
+            });
+            whole.unwrap_or_else(|| self.space.truth(unit))
+        };
+        let set = stacker::maybe_grow(8 << 20, 32 << 20, || match &self.abstraction.circuit[wire] {
+            &Gate::AtLeast { field, side, cell } => self.space.at_least(field, side, cell),
+            Gate::Not(operand) => !&self.set(*operand),
+            Gate::And(operands) => connect(operands, true, |left, right| left & right),
+            Gate::Or(operands) => connect(operands, false, |left, right| left | right),
+        });
+        self.wires.borrow_mut()[wire.0].insert(set).clone()
+    }
+
+    /// For each location, the states that may be initial.
+    pub fn initial(&self) -> Vec<Diagram> {
+        let Abstraction { start, has_set_up, axiom, blocks, live, .. } = self.abstraction;
+        let mut initial = vec![self.space.truth(false); live.len()];
+        if !has_set_up {
+            initial[*start] = self.set(*axiom);
+        }
+        for (index, block) in blocks.iter().enumerate().filter(|entry| *has_set_up && entry.1.from == *start)
+        {
+            initial[block.to] = &initial[block.to] | &self.image(index, &self.set(*axiom));
+        }
+        initial
+    }
+
+    /// The states at `location` that certainly have no successor, or those that may have none.
+    pub fn stuck(&self, location: usize, certainly: bool) -> Diagram {
+        let blocks = self.leaving[location].iter().filter(|&&step| self.moves[step].block.is_some());
+        let everything = self.space.truth(true);
+        blocks.fold(everything.clone(), |stuck, &step| match certainly {
+            true => &stuck - &self.preimage(step, &everything),
+            false => &stuck - &self.forced_preimage(step, &everything),
+        })
+    }
+
+    /// The states to which `step` may lead from `set`.
+    pub fn image(&self, step: usize, set: &Diagram) -> Diagram {
+        let relation = self.relation(step);
+        self.space.account(set);
+        set.joined(&relation.possible, &relation.lost).joined(&relation.arrival, &relation.changed[1])
+    }
+
+    /// The states from which `step` may lead into `set`.
+    pub fn preimage(&self, step: usize, set: &Diagram) -> Diagram {
+        let relation = self.relation(step);
+        self.space.account(set);
+        set.joined(&relation.arrival, &relation.changed[0]).joined(&relation.possible, &relation.changed[1])
+    }
+
+    /// The states, with cells for the chosen fields, from which `step` can be taken and must lead into `set`.
+    pub fn forcing(&self, step: usize, set: &Diagram) -> Diagram {
+        let relation = self.relation(step);
+        self.space.account(set);
+        let outside = (!set).joined(&relation.arrival, &relation.changed[0]);
+        let escapes = outside.joined(&relation.with_choices, &relation.changed[1]);
+        !&(&escapes | &!&relation.certain).without(&relation.unchosen)
+    }
+
+    /// The states of a [forcing](Machine::forcing) set.
+    pub fn choosing(&self, step: usize, forcing: &Diagram) -> Diagram {
+        forcing.without(&self.relation(step).chosen)
+    }
+
+    /// The states from which `step` certainly can lead into `set`.
+    pub fn forced_preimage(&self, step: usize, set: &Diagram) -> Diagram {
+        self.choosing(step, &self.forcing(step, set))
+    }
+
+    pub fn trend(&self, step: usize, field: FieldId) -> Trend {
+        let Move { to, block, .. } = self.moves[step];
+        let changes = block.map_or(&[][..], |block| &self.abstraction.blocks[block].changes);
+        match changes.binary_search_by_key(&field, |change| change.field) {
+            Ok(index) => changes[index].trend,
+            Err(_) if self.abstraction.live[to][field.0] => Trend::LEVEL,
+            Err(_) => Trend::ANY,
+        }
+    }
+
+    /// The ranks that `step` certainly moves their way.
+    pub fn ranks(&self, step: usize) -> impl Iterator<Item = Rank> {
+        let changes =
+            self.moves[step].block.into_iter().flat_map(|block| &self.abstraction.blocks[block].changes);
+        changes.flat_map(|change| {
+            let ranks = [false, true].map(|rises| Rank { field: change.field, rises });
+            ranks.into_iter().filter(|rank| rank.worst(change.trend).is_lt())
+        })
+    }
+
+    /// Where the field of `rank` is in a cell that is bounded the rank's way.
+    pub fn bounded(&self, Rank { field, rises }: Rank) -> Diagram {
+        let cells = &self.abstraction.fields[field.0].cells;
+        let (first, last) = (&cells[0], &cells[cells.len() - 1]);
+        let [below, above] =
+            [!rises && first.least.is_none(), rises && last.greatest.is_none()].map(usize::from);
+        self.space.within(field, below..cells.len() - above)
+    }
+
+    fn relation(&self, step: usize) -> &Relation {
+        self.relations[step].get_or_init(|| {
+            let (Move { from, to, block }, space) = (self.moves[step], &self.space);
+            let block = block.map(|block| &self.abstraction.blocks[block]);
+            let (with_choices, certain) = match block {
+                Some(block) => {
+                    (&self.set(block.possible) & &self.set(block.relation), self.set(block.certain))
+                }
+                None => (self.stuck(from, false), self.stuck(from, true)),
+            };
+            let changes = || block.into_iter().flat_map(|block| &block.changes).map(|change| change.field);
+            let before = |fields: Option<&Vec<FieldId>>| {
+                space.variables(fields.into_iter().flatten().copied(), Side::Before)
+            };
+            let (chosen, unchosen) =
+                (before(block.map(|block| &block.chosen)), before(block.map(|block| &block.unchosen)));
+            let (live, possible) = (&self.abstraction.live, with_choices.without(&(&chosen & &unchosen)));
+            let dying = live[from].difference(&live[to]).map(FieldId);
+            Relation {
+                arrival: &space.agreeing(changes()) & &possible.without(&self.before),
+                changed: [Side::Before, Side::After].map(|side| space.variables(changes(), side)),
+                lost: space.variables(changes().chain(dying), Side::Before),
+                with_choices,
+                possible,
+                certain,
+                chosen,
+                unchosen,
+            }
+        })
+    }
+}
