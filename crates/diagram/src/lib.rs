@@ -15,5 +15,5 @@ pub use abstraction::{AbstractBlock, Abstraction, Cell, Change, Field, FieldId, 
 pub use chain::Chain;
 pub use circuit::{Circuit, Gate, Side, Wire};
 pub use machine::{Machine, Move};
-pub use space::{Diagram, Space};
+pub use space::{Diagram, Room, Space};
 pub use table::{NodeTable, TableNode};

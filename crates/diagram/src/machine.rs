@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::abstraction::{Abstraction, FieldId, Rank, Trend};
 use crate::circuit::{Gate, Side, Wire};
-use crate::space::{Diagram, Space};
+use crate::space::{Diagram, Room, Space};
 
 /// A block, or the repetition of a state that has no successor.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ struct Relation {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(abstraction: &'a Abstraction) -> Machine<'a> {
+    pub fn new(abstraction: &'a Abstraction, room: Room) -> Machine<'a> {
         let blocks = abstraction.blocks.iter().enumerate();
         let moves = blocks
             .map(|(index, block)| Move { from: block.from, to: block.to, block: Some(index) })
@@ -58,7 +58,7 @@ impl<'a> Machine<'a> {
         if abstraction.has_set_up {
             leaving[abstraction.start].clear();
         }
-        let space = Space::new(abstraction.fields.iter().map(|field| field.cells.len()).collect());
+        let space = Space::new(abstraction.fields.iter().map(|field| field.cells.len()).collect(), room);
         Machine {
             abstraction,
             before: space.variables((0..abstraction.fields.len()).map(FieldId), Side::Before),
@@ -147,6 +147,24 @@ impl<'a> Machine<'a> {
     /// The states from which `step` certainly can lead into `set`.
     pub fn forced_preimage(&self, step: usize, set: &Diagram) -> Diagram {
         self.choosing(step, &self.forcing(step, set))
+    }
+
+    /// The states from which `step` may have a result that it cannot be made to have.
+    pub fn vague(&self, step: usize) -> Diagram {
+        let Relation { with_choices, certain, changed: [_, after], chosen, unchosen, .. } =
+            self.relation(step);
+        let hidden = after & unchosen;
+        let changes =
+            self.moves[step].block.into_iter().flat_map(|block| &self.abstraction.blocks[block].changes);
+        let cuts = changes.flat_map(|change| {
+            (1..self.abstraction.fields[change.field.0].cells.len()).map(|cell| (change.field, cell))
+        });
+        let vague = cuts.fold(with_choices.joined(&!certain, &hidden), |vague, (field, cell)| {
+            let above = self.space.at_least(field, Side::After, cell);
+            self.space.account(with_choices);
+            &vague | &(&with_choices.joined(&above, &hidden) & &with_choices.joined(&!&above, &hidden))
+        });
+        vague.without(chosen)
     }
 
     pub fn trend(&self, step: usize, field: FieldId) -> Trend {

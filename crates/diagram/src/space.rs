@@ -17,13 +17,20 @@ use crate::circuit::Side;
 
 /// Room for them is only reserved. With their tables, so many take about a gigabyte.
 const MOST_NODES: usize = 1 << 25;
-const FEWEST_COLLECTED: usize = 1 << 19;
 /// OxiDD's operations recur once for each variable.
 const MOST_BITS: u32 = 1 << 15;
 /// OxiDD reserves a gigabyte for the stack of a thread, and panics if it cannot.
 const LEAST_ADDRESS_SPACE: u64 = 3 << 30;
 /// Measuring a diagram costs as much as an operation on it, so only one in so many is measured.
 const OPERATIONS_FOR_A_MEASUREMENT: u32 = 64;
+
+/// How many results of operations are remembered, and how many dead nodes are kept. Large tables take some
+/// hundredths of a second to clear, which only a long computation earns back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Room {
+    Small,
+    Large,
+}
 
 /// A set. Equal sets of one [`Space`] are equal values.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -130,7 +137,7 @@ pub struct Space {
 
 impl Space {
     /// There is a field for each of these numbers of `cells`.
-    pub fn new(cells: Vec<usize>) -> Space {
+    pub fn new(cells: Vec<usize>, room: Room) -> Space {
         let mut total = 0;
         let bits = cells.iter().map(|count| count.next_power_of_two().ilog2());
         let bits = bits
@@ -146,14 +153,13 @@ impl Space {
         {
             budget::give_up();
         }
-        // Clearing the cache of results takes a millisecond for each 2^16, which a small space cannot earn back.
-        let remembered = 1 << (11 + total / 4).min(18);
+        let remembered = 1 << if room == Room::Large { 21 } else { (11 + total / 4).min(16) };
         let manager = new_manager(MOST_NODES, remembered, 1);
         manager.with_manager_exclusive(|manager| manager.add_vars(2 * total));
         let truths =
             manager.with_manager_shared(|manager| [BCDDFunction::f(manager), BCDDFunction::t(manager)]);
         let (counted, operations) = Default::default();
-        let collect_at = Cell::new(FEWEST_COLLECTED);
+        let collect_at = Cell::new(if room == Room::Large { 1 << 23 } else { 1 << 20 });
         Space { manager, bits, cells, truths: truths.map(Diagram), counted, collect_at, operations }
     }
 
@@ -257,7 +263,7 @@ impl Space {
     /// they are many. OxiDD would do that on another thread, at a moment that differs from run to run.
     pub fn account(&self, operand: &Diagram) {
         let count = || self.manager.with_manager_shared(|manager| manager.approx_num_inner_nodes());
-        let mut steps = count().saturating_sub(self.counted.get());
+        let mut steps = 2 * count().saturating_sub(self.counted.get());
         if count() > self.collect_at.get() {
             self.manager.with_manager_shared(|manager| manager.gc());
             self.collect_at.set(self.collect_at.get().max(2 * count()));
@@ -268,7 +274,7 @@ impl Space {
         self.counted.set(count());
         self.operations.set((self.operations.get() + 1) % OPERATIONS_FOR_A_MEASUREMENT);
         if self.operations.get() == 0 {
-            steps += 8 * operand.size();
+            steps += 2 * operand.size();
         }
         budget::spend(steps);
     }
@@ -288,7 +294,7 @@ mod tests {
 
     #[test]
     fn every_assignment_stands_for_one_cell() {
-        let space = Space::new(vec![1, 5, 3, 8]);
+        let space = Space::new(vec![1, 5, 3, 8], Room::Small);
         for (field, count) in [(FieldId(1), 5), (FieldId(2), 3), (FieldId(3), 8)] {
             let cells = (0..count).map(|cell| space.within(field, cell..cell + 1)).collect_vec();
             assert_eq!(cells.iter().fold(space.truth(false), |all, cell| &all | cell), space.truth(true));
@@ -301,7 +307,7 @@ mod tests {
 
     #[test]
     fn open_fields_are_given_cells_that_suit_the_others() {
-        let (space, [a, b]) = (Space::new(vec![3, 5]), [FieldId(0), FieldId(1)]);
+        let (space, [a, b]) = (Space::new(vec![3, 5], Room::Small), [FieldId(0), FieldId(1)]);
         let set = &(&space.within(a, 0..1) & &space.within(b, 0..2))
             | &(&space.within(a, 2..3) & &space.within(b, 4..5));
         let with = |cell: usize| space.completion(&set, &|field| (field == b).then_some(cell));

@@ -33,13 +33,12 @@ pub(crate) struct Checking<'a> {
 }
 
 impl<'a> Checking<'a> {
-    /// The fields that are `unread` by every block are left out of the context, which is then much smaller.
+    /// Its context is every state, until [`Checking::find_context`] has narrowed it.
     pub fn new(
         problem: &'a Problem,
         (closure, has_path): (&'a Closure, Id),
         machine: &'a Machine,
         tests: &'a [(Id, Wire)],
-        unread: impl Iterator<Item = FieldId>,
     ) -> Checking<'a> {
         let (initial, rank) = (machine.initial(), loop_heads(problem.program).rank);
         let moves = machine
@@ -66,12 +65,14 @@ impl<'a> Checking<'a> {
         let excluded = checking.proved(!problem.assumption);
         checking.initial =
             initial.iter().zip(&*excluded).map(|(initial, excluded)| initial - excluded).collect();
-        checking.find_context(&machine.space.variables(unread, Side::Before));
         checking
     }
 
-    fn find_context(&mut self, unread: &Diagram) {
+    /// Finds the states that may be reached, but for some fields that are `unread` by every block, without
+    /// which the sets are much smaller. If it `must_be_exact`, it fails at the first move that is vague.
+    pub fn find_context(&mut self, unread: impl Iterator<Item = FieldId>, must_be_exact: bool) -> Option<()> {
         let (machine, context) = (self.machine, &mut self.context);
+        let (unread, mut vague) = (&machine.space.variables(unread, Side::Before), FxHashMap::default());
         *context = self.initial.iter().map(|set| set.without(unread)).collect();
         let leaving =
             (0..self.moves.len()).into_group_map_by(|&position| machine.moves[self.moves[position]].from);
@@ -80,6 +81,10 @@ impl<'a> Checking<'a> {
             let (from, to) = (machine.moves[step].from, machine.moves[step].to);
             if context[from].is_empty() {
                 continue;
+            } else if must_be_exact
+                && context[from].meets(vague.entry(step).or_insert_with(|| machine.vague(step)))
+            {
+                return None;
             }
             let image = machine.image(step, &context[from]);
             is_taken[step] = !image.is_empty();
@@ -90,7 +95,13 @@ impl<'a> Checking<'a> {
             }
         }
         self.moves.retain(|&step| is_taken[step]);
-        tracing::info!(nodes = context.iter().map(Diagram::size).max(), moves = self.moves.len(), "reached");
+        tracing::info!(
+            nodes = context.iter().map(Diagram::size).max(),
+            moves = self.moves.len(),
+            steps = absint_budget::spent(),
+            "reached"
+        );
+        Some(())
     }
 
     /// Where the state formula `id` is proved true. That is right within the context.

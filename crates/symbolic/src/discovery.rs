@@ -38,6 +38,20 @@ pub(crate) struct Uses {
     pub changes: Vec<(usize, Vec<usize>)>,
 }
 
+impl Discovered {
+    /// The terms that most blocks write and none reads, such as one that says which process has moved.
+    pub fn logs(&self) -> Vec<&Linear> {
+        let (read, written) = (
+            self.uses.iter().flat_map(Uses::read).counts(),
+            self.uses.iter().flat_map(|uses| &uses.changes).map(|change| change.0).counts(),
+        );
+        let is_log = |field: &usize| {
+            !read.contains_key(field) && written.get(field).is_some_and(|&count| 2 * count > self.uses.len())
+        };
+        (0..self.fields.len()).filter(is_log).map(|field| &self.fields[field].term).collect()
+    }
+}
+
 impl Uses {
     pub fn read(&self) -> impl Iterator<Item = usize> {
         self.conjuncts.iter().chain(self.changes.iter().map(|change| &change.1)).flatten().copied()

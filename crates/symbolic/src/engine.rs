@@ -1,8 +1,10 @@
 //! A turn: abstract at the next level, check, and say what that shows of the initial states.
 
+use std::rc::Rc;
+
 use absint_answer::{Bounds, Evidence, May, Must, SymbolicProof, Vacuity, Verdict};
 use absint_budget as budget;
-use absint_diagram::{FieldId, Machine};
+use absint_diagram::{Abstraction, FieldId, Machine, Room, Wire};
 use absint_logic::{Atom, Id, Node, Quantifier, World};
 use absint_system::{Effort, Engine, Finding, Knowledge, Problem};
 use itertools::Itertools;
@@ -10,22 +12,40 @@ use itertools::Itertools;
 use crate::abstraction::abstraction;
 use crate::boxes::{boxes, stores};
 use crate::check::Checking;
-use crate::discovery::{Discovered, Uses, discover};
+use crate::discovery::{Discovered, discover};
 use crate::run::Walker;
 use crate::source::Source;
 
-/// The cuts of the last level are 256 assignments deep.
-const LEVELS: u32 = 5;
+/// One check of one abstraction. The cuts of a level are four times as deep as those of the one before.
+#[derive(Clone, Copy, PartialEq)]
+enum Attempt {
+    /// The coarsest, with small tables and for a few steps.
+    Brief,
+    /// A level, if each move that can be taken has one result. States that the program does not have cost
+    /// far more than cuts do, so this comes before any long check of a coarser level.
+    Exact(u32),
+    Whole(u32),
+}
+
+const ATTEMPTS: [&[Attempt]; 5] = [
+    &[Attempt::Brief],
+    &[Attempt::Exact(1), Attempt::Exact(2), Attempt::Whole(0)],
+    &[Attempt::Whole(1)],
+    &[Attempt::Whole(2)],
+    &[Attempt::Whole(3), Attempt::Whole(4)],
+];
+const BRIEF_STEPS: u64 = 800_000;
+const EXACT_STEPS: u64 = 30_000_000;
 /// The steps that may be spent on the run that explains a verdict.
 const RUN_STEPS: u64 = 5_000_000;
 
-/// Symbolic model checking, as an engine. Each turn is one level of abstraction, however long that takes.
+/// Symbolic model checking, as an engine. Each turn checks finer abstractions, however long that takes.
 pub struct Symbolic<'p> {
     problem: &'p Problem<'p>,
     source: Option<Source<'p>>,
-    /// The next level, and the fields of the one before.
-    level: u32,
-    previous: Option<Discovered>,
+    /// The fields of each level so far, and whether they need not be checked again.
+    levels: Vec<(Rc<Discovered>, bool)>,
+    turns: std::array::IntoIter<&'static [Attempt], { ATTEMPTS.len() }>,
 }
 
 /// Whether the engine takes `problem`: its formulas are of CTL* without the past, about the initial states.
@@ -40,54 +60,59 @@ pub fn suits_diagrams(Problem { closure, question, goal, .. }: &Problem) -> bool
 
 impl<'p> Symbolic<'p> {
     pub fn new(problem: &'p Problem<'p>) -> Symbolic<'p> {
-        Symbolic {
-            problem,
-            source: None,
-            level: if suits_diagrams(problem) { 0 } else { LEVELS },
-            previous: None,
+        Symbolic { problem, source: None, levels: Vec::new(), turns: ATTEMPTS.into_iter() }
+    }
+
+    fn attempt(&mut self, attempt: Attempt, effort: Effort) -> Option<Finding> {
+        let source = &*self.source.get_or_insert_with(|| Source::new(self.problem));
+        let (level, steps) = match attempt {
+            Attempt::Brief => (0, BRIEF_STEPS),
+            Attempt::Exact(level) => (level as usize, EXACT_STEPS),
+            Attempt::Whole(level) => (level as usize, u64::MAX),
+        };
+        while self.levels.len() <= level {
+            self.levels.push((discover(source, self.levels.len() as u32).into(), false));
         }
+        let (discovered, is_done) = self.levels[level].clone();
+        if is_done || (level > 0 && discovered == self.levels[level - 1].0) {
+            return None;
+        }
+        let (abstraction, tests) = abstraction(source, &discovered);
+        tracing::info!(level, fields = abstraction.fields.len(), steps = budget::spent(), "abstracted");
+        let checked =
+            budget::attempt(steps, || check(source, &discovered, (abstraction, tests), attempt, effort))
+                .ok()?;
+        self.levels[level].1 = checked.is_some();
+        checked?
     }
 }
 
 impl Engine for Symbolic<'_> {
     fn advance(&mut self, _: &Knowledge, effort: Effort) -> Option<Finding> {
-        let level = Some(self.level).filter(|&level| level < LEVELS)?;
-        self.level += 1;
-        let turn = || {
-            let source = self.source.get_or_insert_with(|| Source::new(self.problem));
-            let discovered =
-                Some(discover(source, level)).filter(|found| self.previous.as_ref() != Some(found))?;
-            check(source, self.previous.insert(discovered), effort)
-        };
-        budget::attempt(u64::MAX, turn).ok()?
+        let attempts = self.turns.next().filter(|_| suits_diagrams(self.problem))?;
+        attempts
+            .iter()
+            .find_map(|&attempt| budget::attempt(u64::MAX, || self.attempt(attempt, effort)).ok()?)
     }
 }
 
-fn check(source: &Source, discovered: &Discovered, effort: Effort) -> Option<Finding> {
-    let (problem, (abstraction, tests), began) =
-        (source.problem, abstraction(source, discovered), budget::spent());
+/// What the abstraction shows, unless it is not as exact as the `attempt` asks.
+fn check(
+    source: &Source,
+    discovered: &Discovered,
+    (abstraction, tests): (Abstraction, Vec<(Id, Wire)>),
+    attempt: Attempt,
+    effort: Effort,
+) -> Option<Option<Finding>> {
+    let (problem, began) = (source.problem, budget::spent());
     let mut closure = problem.closure.clone();
     let has_path = closure.quantified(Quantifier::Some, World::Program, Id::TRUE);
-    let machine = Machine::new(&abstraction);
-    tracing::info!(
-        fields = abstraction.fields.len(),
-        bits = machine.space.bit_count(),
-        steps = began,
-        "abstracted"
-    );
-    tracing::debug!(
-        "{}",
-        abstraction.fields.iter().map(|field| format!("{:?}:{}", field.term, field.cells.len())).join(" ")
-    );
-    let read = discovered
-        .uses
-        .iter()
-        .flat_map(Uses::read)
-        .unique()
-        .map(|field| &discovered.fields[field].term)
-        .collect::<rustc_hash::FxHashSet<_>>();
-    let unread = abstraction.fields.iter().positions(|field| !read.contains(&field.term)).map(FieldId);
-    let mut checking = Checking::new(problem, (&closure, has_path), &machine, &tests, unread);
+    let machine =
+        Machine::new(&abstraction, if attempt == Attempt::Brief { Room::Small } else { Room::Large });
+    let logs = discovered.logs();
+    let unread = abstraction.fields.iter().positions(|field| logs.contains(&&field.term)).map(FieldId);
+    let mut checking = Checking::new(problem, (&closure, has_path), &machine, &tests);
+    checking.find_context(unread, matches!(attempt, Attempt::Exact(_)))?;
     let holds = checking.proved(problem.root);
     let holds_throughout =
         checking.initial.iter().zip(&*holds).all(|(initial, holds)| initial.is_subset_of(holds));
@@ -95,7 +120,7 @@ fn check(source: &Source, discovered: &Discovered, effort: Effort) -> Option<Fin
     let is_settled =
         |location: usize| checking.initial[location].meets(&(&holds[location] | &fails[location]));
     if !holds_throughout && !(0..holds.len()).any(is_settled) {
-        return None;
+        return Some(None);
     }
 
     let initial = problem.initial_states_or_cover(effort);
@@ -148,5 +173,5 @@ fn check(source: &Source, discovered: &Discovered, effort: Effort) -> Option<Fin
     drop(machine);
     *finding.evidence_mut() =
         Evidence::Symbolic(SymbolicProof { abstraction, tests, context, claims, sides, grounds }.into());
-    Some(finding)
+    Some(Some(finding))
 }

@@ -14,8 +14,8 @@ const MANY_NEIGHBOURS: usize = 6;
 
 /// The fields, from the top of the diagrams to the bottom.
 ///
-/// Those that no block reads come first, since an image then finds at once whether it has to go on. Next
-/// are the global ones, which would otherwise pull all the rest together.
+/// The global ones come first, since they would otherwise pull all the rest together. Of those, one that no
+/// block reads is at the very top, where an image finds at once whether it has to go on.
 pub(crate) fn order(source: &Source, Discovered { fields, uses, .. }: &Discovered) -> Vec<usize> {
     let (program, mut groups) = (source.problem.program, Vec::<Vec<usize>>::new());
     let rank = loop_heads(program).rank;
@@ -49,7 +49,7 @@ pub(crate) fn order(source: &Source, Discovered { fields, uses, .. }: &Discovere
     let has_few_globals = 3 * (0..fields.len()).filter(|&field| is_global(field)).count() <= fields.len();
     let as_met = groups.iter().flatten().copied().chain(0..fields.len()).unique();
     let (top, rest): (Vec<_>, Vec<_>) =
-        as_met.partition(|&field| !is_read[field] || (has_few_globals && is_global(field)));
+        as_met.partition(|&field| is_global(field) && (has_few_globals || !is_read[field]));
     let lower = |group: Vec<usize>| {
         group.into_iter().filter(|field| !top.contains(field)).sorted().dedup().collect_vec()
     };

@@ -62,7 +62,9 @@ impl Product {
                 if !is_met.contains(&true) {
                     continue;
                 } else if is_exit {
-                    let has_path = checking.bound(checking.has_path, certainly);
+                    let implies_path = clause.now.iter().any(|&id| matches!(closure[id], Node::Exists(..)));
+                    let has_path =
+                        checking.bound(if implies_path { Id::TRUE } else { checking.has_path }, certainly);
                     exits.push((
                         state,
                         index,

@@ -6,7 +6,7 @@ use absint_arith::{Int, Operator, Var};
 use absint_budget as budget;
 use absint_diagram::{Cell, Chain};
 use absint_logic::{Atom, Id, Node};
-use absint_program::{Action, Edge};
+use absint_program::{Action, Edge, VarSet};
 use absint_system::Problem;
 use absint_terms::{
     Boolean, BooleanNode, Evaluation, Integer, IntegerNode, Reading, Terms, Variable, deeper,
@@ -91,10 +91,16 @@ impl<'p> Source<'p> {
     fn find_control(&mut self) {
         let (program, live) = (self.problem.program, self.problem.live());
         let vars = (0..program.variables().len()).map(Var::new);
-        self.control = vars
-            .filter(|&var| !live[program.start().index()].contains(var))
-            .map(|var| (var, Values::new()))
-            .collect();
+        let start = program.start();
+        let set_up = program
+            .edges_from(start)
+            .into_iter()
+            .map(|edge| edge.block.live_before(0, &live[edge.to.index()]));
+        let inputs: VarSet = match program.has_set_up() {
+            true => set_up.flat_map(|read| read.iter().collect_vec()).collect(),
+            false => live[start.index()].clone(),
+        };
+        self.control = vars.filter(|&var| !inputs.contains(var)).map(|var| (var, Values::new())).collect();
         let (mut assignments, mut readers) = (Vec::new(), vec![Vec::new(); program.variables().len()]);
         for (index, block) in self.blocks.iter().enumerate() {
             let chosen = block

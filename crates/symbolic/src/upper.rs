@@ -9,6 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::product::{Arc, Product, Region, emptied, minus, saturate, union};
 
+const FIRST_PATIENCE: usize = 2;
+
 /// What is left of a product in which fair cycles are sought.
 struct Core<'a> {
     product: &'a Product,
@@ -39,10 +41,16 @@ impl Product {
             .filter(|arc| !region[arc.name.from].is_empty() && !region[arc.name.to].is_empty());
         let mut core =
             Core { product: self, machine, arcs: arcs.cloned().collect(), trimmed: emptied(&region), region };
+        // Trimming takes a step of the longest run at a time, and the sets in between can be very large. So
+        // when it is slow the ranks are tried, which remove whole runs, and only then does it get longer.
+        let mut patience = FIRST_PATIENCE;
         loop {
             core.prune();
-            while core.trim() {}
-            if !core.require_goals() && !core.require_ranks() {
+            if (0..patience).all(|_| core.trim()) {
+                core.require_goals();
+                core.require_ranks(|_| true);
+                patience *= 4;
+            } else if !core.require_goals() && !core.require_ranks(|rank| is_coarse(machine, rank)) {
                 return core.region;
             }
         }
@@ -195,25 +203,32 @@ impl Core<'_> {
         self.region != before
     }
 
-    /// Forbids moving a rank its way where it cannot come to move back, and says whether that was possible.
-    /// Where each cell has one value, the cycles themselves show that.
-    fn require_ranks(&mut self) -> bool {
+    /// Forbids moving each rank that is `wanted` its way where it cannot come to move back, and says whether
+    /// that was possible anywhere. One rank's loss often lets the next go, in either order.
+    fn require_ranks(&mut self, is_wanted: impl Fn(Rank) -> bool) -> bool {
+        let ranks = self.arcs.iter().flat_map(|arc| self.machine.ranks(arc.name.step)).unique();
+        let (mut ranks, mut is_news) = (ranks.filter(|&rank| is_wanted(rank)).collect_vec(), false);
+        while ranks.iter().filter(|&&rank| self.require_rank(rank)).count() > 0 {
+            is_news = true;
+            ranks.reverse();
+        }
+        is_news
+    }
+
+    fn require_rank(&mut self, rank: Rank) -> bool {
         let machine = self.machine;
-        let ranks = self.arcs.iter().flat_map(|arc| machine.ranks(arc.name.step)).unique();
-        ranks.filter(|&rank| is_coarse(machine, rank)).collect_vec().into_iter().any(|rank| {
-            let worst = |arc: &Arc| rank.worst(machine.trend(arc.name.step, rank.field));
-            let (returning, bounded, mut is_news) =
-                (self.leading_to(|arc| worst(arc).is_gt()), machine.bounded(rank), false);
-            for arc in self.arcs.iter_mut().filter(|arc| worst(arc).is_lt()) {
-                let (from, to) = (arc.name.from, arc.name.to);
-                let forbidden = &(&self.region[from] & &bounded) - &returning[from];
-                if !sources(machine, arc, &forbidden, &self.region[to]).is_empty() {
-                    (arc.guard, self.trimmed[from], is_news) =
-                        (&arc.guard - &forbidden, machine.space.truth(false), true);
-                }
+        let worst = |arc: &Arc| rank.worst(machine.trend(arc.name.step, rank.field));
+        let (returning, bounded, mut is_news) =
+            (self.leading_to(|arc| worst(arc).is_gt()), machine.bounded(rank), false);
+        for arc in self.arcs.iter_mut().filter(|arc| worst(arc).is_lt()) {
+            let (from, to) = (arc.name.from, arc.name.to);
+            let forbidden = &(&self.region[from] & &bounded) - &returning[from];
+            if !sources(machine, arc, &forbidden, &self.region[to]).is_empty() {
+                (arc.guard, self.trimmed[from], is_news) =
+                    (&arc.guard - &forbidden, machine.space.truth(false), true);
             }
-            is_news
-        })
+        }
+        is_news
     }
 }
 

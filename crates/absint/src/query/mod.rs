@@ -8,6 +8,7 @@ mod subformulas;
 mod subject;
 mod undefined;
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -168,6 +169,12 @@ impl<S: Subject> Query<S> {
     /// It has no effect on a finite model.
     pub fn method(mut self, method: Method) -> Query<S> {
         self.options.method = method;
+        self
+    }
+
+    /// How many engines may work at once; by default one for each core. The answer does not depend on it.
+    pub fn jobs(mut self, jobs: Option<NonZeroUsize>) -> Query<S> {
+        self.options.jobs = jobs;
         self
     }
 

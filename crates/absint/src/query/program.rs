@@ -69,7 +69,12 @@ impl Query<Program> {
         let assumptions = self.question.assumptions.clone();
         let question = Question { assumptions, ..Question::safety(&self.subject, locations) };
         let goal = Goal { is_for_verdict: true, ..Goal::default() };
-        let options = Options { goal, limits: self.options.limits.clone(), ..Options::default() };
+        let options = Options {
+            goal,
+            limits: self.options.limits.clone(),
+            jobs: self.options.jobs,
+            ..Options::default()
+        };
         Query { question, options, ..self.clone() }
     }
 }

@@ -9,7 +9,7 @@ mod sets;
 mod upper;
 
 use absint_certificate::{CellBox, Diagrams, Shown};
-use absint_diagram::{Diagram, FieldId, Machine};
+use absint_diagram::{Diagram, FieldId, Machine, Room};
 use itertools::Itertools;
 
 use self::sets::Sets;
@@ -17,10 +17,13 @@ use crate::condition::{Condition, all, any};
 use crate::error::{Error, ensure, entry, no_location};
 use crate::regions::{Checker, Preconditions};
 
+const MANY_NODES: usize = 3_000;
+
 pub(crate) fn check<'a>(checker: &Checker<'a>, written: &'a Diagrams, shows: &'a Shown) -> Result<(), Error> {
     let (program, abstraction) = (checker.program, reading::abstraction(checker, written)?);
     let tests = fit::check(checker, &abstraction, &written.tests)?;
-    let machine = Machine::new(&abstraction);
+    let machine =
+        Machine::new(&abstraction, if written.nodes.len() > MANY_NODES { Room::Large } else { Room::Small });
     let mut sets = Sets::new(checker, &machine, written, tests)?;
     for claim in &written.claims {
         checker.judge.count_table();

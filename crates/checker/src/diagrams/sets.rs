@@ -172,7 +172,9 @@ impl<'a, 'b> Sets<'a, 'b> {
             for edge in automata.edges(&Memory::new(), state)? {
                 let guards = self.all(&edge.now, certainly);
                 let next = if edge.next.is_empty() && recurring.is_empty() && path != Id::TRUE {
-                    exits = itertools::izip!(&exits, &guards, &has_path)
+                    let implies_path =
+                        edge.now.iter().any(|&id| matches!(checker.closure[id], Node::Exists(..)));
+                    exits = itertools::izip!(&exits, &guards, if implies_path { &guards } else { &has_path })
                         .map(|(exits, guard, has_path)| exits | &(guard & has_path))
                         .collect();
                     None

@@ -55,17 +55,27 @@ impl Sets<'_, '_> {
         let undecided =
             whole.arcs.iter().map(|arc| Arc { sources: &arc.sources - &winning[arc.from], ..*arc });
         let mut tails = Tails { arcs: undecided.collect(), ..whole };
-        loop {
+        // Trimming alone can take as many rounds as the longest run has steps, so the demands come in between.
+        for patience in std::iter::successors(Some(2usize), |patience| Some(patience.saturating_mul(4))) {
             tails.prune();
-            while tails.trim() {}
-            let (ranks, others): (Vec<_>, Vec<_>) = tails
+            let is_trimmed = !(0..patience).all(|_| tails.trim());
+            let (mut ranks, others): (Vec<_>, Vec<_>) = tails
                 .demands(&tails.arcs.iter().collect_vec())
                 .into_iter()
                 .partition(|demand| matches!(demand, Demand::Rank(_)));
-            let has_wide_cell = |demand: &Demand| matches!(demand, Demand::Rank(rank) if machine.abstraction.fields[rank.field.0].cells.iter().any(|cell| cell.single().is_none()));
-            if others.into_iter().filter(|&demand| tails.enforce(demand)).count() == 0
-                && !ranks.into_iter().filter(has_wide_cell).any(|demand| tails.enforce(demand))
-            {
+            let mut is_news = tails.enforce_each(&others);
+            // On a field whose cells are single values, a rank says nothing that trimming does not.
+            let has_wide_cell = |rank: &Rank| {
+                machine.abstraction.fields[rank.field.0].cells.iter().any(|cell| cell.single().is_none())
+            };
+            ranks.retain(|demand| {
+                !is_trimmed || (!is_news && matches!(demand, Demand::Rank(rank) if has_wide_cell(rank)))
+            });
+            while tails.enforce_each(&ranks) {
+                is_news = true;
+                ranks.reverse();
+            }
+            if is_trimmed && !is_news {
                 break;
             }
         }
@@ -192,6 +202,10 @@ impl Tails<'_> {
             self.prune();
         }
         is_news
+    }
+
+    fn enforce_each(&mut self, demands: &[Demand]) -> bool {
+        demands.iter().filter(|&&demand| self.enforce(demand)).count() > 0
     }
 
     /// A tail makes a request only where it can still come to the grant. It says whether that has removed anything.

@@ -1,5 +1,6 @@
 //! What the commands that give a verdict share: their options, and how the answer is printed.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +31,9 @@ pub struct Asking {
     initial: InitialChoice,
     #[command(flatten)]
     method: MethodOptions,
+    /// How many engines may work at once; the answer does not depend on it [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     /// Work on the precondition until it is exact, or until the time limit
     #[arg(long)]
     exact: bool,
@@ -115,6 +119,7 @@ impl Asking {
                 InitialChoice::All => Initial::All,
                 InitialChoice::Some => Initial::Some,
             })
+            .jobs(self.jobs)
             .exact(self.exact)
             .thorough(self.thorough)
             .all_locations(self.all_locations)
