@@ -14,8 +14,9 @@ use rustc_hash::FxHashMap;
 
 use crate::unrolling::Unrolling;
 
-/// Z3's resource units for the first question: about a twentieth of a second's worth.
-const RESOURCE_UNITS: u32 = 200_000;
+/// The fewest of Z3's resource units for a question, and for each integer term in it.
+const RESOURCE_UNITS: u32 = 300_000;
+const UNITS_FOR_A_TERM: u32 = 2_000;
 const QUESTIONS_IN_A_TURN: usize = 2;
 /// Of the positions times the blocks and the variables.
 const LARGEST_UNROLLING: usize = 2_000_000;
@@ -50,7 +51,7 @@ fn sought(problem: &Problem) -> Option<(Id, Id, Id)> {
 
 impl<'p> Bounded<'p> {
     pub fn new(problem: &'p Problem<'p>) -> Bounded<'p> {
-        Bounded { problem, unrolling: None, depth: 2, resource_units: RESOURCE_UNITS, is_exhausted: false }
+        Bounded { problem, unrolling: None, depth: 0, resource_units: RESOURCE_UNITS, is_exhausted: false }
     }
 
     /// That a short run is not there can be much harder to show than that a longer one is, so the runs
@@ -62,17 +63,21 @@ impl<'p> Bounded<'p> {
         // It is put back only once it is whole again.
         let mut unrolling =
             self.unrolling.take().unwrap_or_else(|| Unrolling::new(problem, path, has_cycles));
+        // A cycle often needs a position for each of its goals.
+        self.depth = self.depth.max(2 + unrolling.goal_count());
         while unrolling.positions.len() <= self.depth && !self.is_exhausted {
             let size = unrolling.positions.len() * program.edges().len() * program.variables().len().max(1);
             self.is_exhausted = !unrolling.extend() || size > LARGEST_UNROLLING;
         }
         let closes = unrolling.closes();
         let wanted = unrolling.steady.terms.or([unrolling.exits(), &[closes]].concat());
+        let size = u32::try_from(unrolling.steady.terms.integers_within(wanted).len()).unwrap_or(u32::MAX);
+        self.resource_units = self.resource_units.max(size.saturating_mul(UNITS_FOR_A_TERM));
         let answer = solve_once(&unrolling.steady.terms, wanted, self.resource_units);
-        tracing::info!(depth = self.depth, found = ?answer.as_ref().map(Option::is_some), "bounded search");
+        tracing::info!(depth = self.depth, units = self.resource_units, found = ?answer.as_ref().map(Option::is_some), "bounded search");
         (self.depth, self.resource_units) = match answer {
             Ok(_) => (2 * self.depth, self.resource_units),
-            Err(_) => (self.depth + self.depth / 2, self.resource_units.saturating_mul(2)),
+            Err(_) => (self.depth + self.depth / 2, self.resource_units.saturating_mul(3)),
         };
         let Ok(Some(model)) = answer else {
             self.unrolling = Some(unrolling);
@@ -191,13 +196,12 @@ fn finding(problem: &Problem, decisive: Id, nodes: Vec<LassoNode>, cycle: Option
     let holds = decisive == problem.root;
     (checker.initial_values(problem.root)[0].1 == Truth::from(holds)).then_some(())?;
     let tables = checker.take_tables();
-    let hop = |from: State, to: State| {
-        let (block, choices) = nodes[from as usize].step.clone()?;
-        Some(Hop {
-            block,
-            choices: choices.into_iter().map(|[first, _]| first).collect(),
-            stores: stores(&nodes[to as usize]),
-        })
+    let mut round = Int::ZERO;
+    let mut hop = |from: State, to: State| {
+        let (block, choices) = nodes[from as usize].step.as_ref()?;
+        let choices = choices.iter().map(|[first, drift]| first + &(drift * &round)).collect();
+        round = &round + i64::from(to <= from);
+        Some(Hop { block: *block, choices, stores: stores(&nodes[to as usize]) })
     };
     let grounds = checker.grounds(decisive, 0).and_then(|grounds| {
         absint_answer::with_hops(grounds, &closure, &mut |from, to| hop(from, to).into_iter().collect())

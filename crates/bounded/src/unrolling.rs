@@ -143,6 +143,10 @@ impl<'p> Unrolling<'p> {
         self.steady.terms.as_truth(self.is_run) != Some(false)
     }
 
+    pub fn goal_count(&self) -> usize {
+        self.pairs.len() + self.fulfilled.len()
+    }
+
     /// For each position, that the run up to it settles the formula.
     pub fn exits(&self) -> &[Boolean] {
         &self.has_exited

@@ -26,8 +26,8 @@ pub struct Diagrams {
     pub gates: Vec<Gate>,
     /// For each location, the fields that its states have.
     pub live: Vec<Table>,
-    /// It is true of every store.
-    pub axiom: Wire,
+    /// They are true of every store.
+    pub axioms: Vec<Wire>,
     pub blocks: Vec<AbstractBlock>,
     /// Tests, and negations of tests, each with a condition that suffices for it.
     pub tests: Vec<(FormulaId, Wire)>,
@@ -72,9 +72,11 @@ pub struct AbstractBlock {
     pub unchosen: Vec<usize>,
     pub possible: Wire,
     pub certain: Wire,
-    /// Fields, each with the least and the greatest sign of its change.
-    pub changes: Vec<(usize, [i8; 2])>,
-    pub relation: Wire,
+    /// Fields, each with what is true of its new cell, and the least and the greatest sign of its change.
+    pub changes: Vec<(usize, Wire, [i8; 2])>,
+    /// They are true of every store, and speak of the state after the block as `before`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lemmas: Vec<Wire>,
 }
 
 /// `E path` is true where the gains lead to, or its negation is where no run may be accepted.

@@ -27,7 +27,7 @@ pub(crate) fn diagrams(program: &Program, proof: &SymbolicProof) -> written::Dia
         fields: abstraction.fields.iter().map(field).collect(),
         gates: abstraction.circuit.gates().map(gate).collect(),
         live: abstraction.live.iter().map(Into::into).collect(),
-        axiom: abstraction.axiom.0,
+        axioms: wires(&abstraction.axioms),
         blocks: abstraction.blocks.iter().map(block).collect(),
         tests: proof.tests.iter().map(|(id, wire)| (id.0, wire.0)).collect(),
         context: proof.context.iter().map(|set| table.number(set)).collect(),
@@ -47,8 +47,11 @@ fn field(Field { term, cells }: &Field) -> written::Field {
     }
 }
 
+fn wires(wires: &[Wire]) -> Vec<written::Wire> {
+    wires.iter().map(|wire| wire.0).collect()
+}
+
 fn gate(gate: &Gate) -> written::Gate {
-    let wires = |operands: &[Wire]| operands.iter().map(|wire| wire.0).collect();
     match gate {
         Gate::AtLeast { field, side: Side::Before, cell } => written::Gate::Before(field.0, *cell),
         Gate::AtLeast { field, side: Side::After, cell } => written::Gate::After(field.0, *cell),
@@ -69,9 +72,9 @@ fn block(block: &AbstractBlock) -> written::AbstractBlock {
         changes: block
             .changes
             .iter()
-            .map(|change| (change.field.0, change.trend.0.map(|sign| sign as i8)))
+            .map(|change| (change.field.0, change.result.0, change.trend.0.map(|sign| sign as i8)))
             .collect(),
-        relation: block.relation.0,
+        lemmas: wires(&block.lemmas),
     }
 }
 

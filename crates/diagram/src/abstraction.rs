@@ -108,6 +108,8 @@ impl Rank {
 #[derive(Clone, Debug)]
 pub struct Change {
     pub field: FieldId,
+    /// What is true of its new cell, and of the cells before, whenever the block is taken.
+    pub result: Wire,
     pub trend: Trend,
 }
 
@@ -127,8 +129,9 @@ pub struct AbstractBlock {
     pub certain: Wire,
     /// In order. Any other field that is live afterwards was so before, and keeps its value.
     pub changes: Vec<Change>,
-    /// What is true of the cells before and after, whenever the block is taken.
-    pub relation: Wire,
+    /// More that is true of the state that it leads to. Images are narrowed by each in turn, since their
+    /// conjunction can be far larger than any set of states.
+    pub lemmas: Vec<Wire>,
 }
 
 #[derive(Clone, Debug)]
@@ -141,8 +144,8 @@ pub struct Abstraction {
     pub start: usize,
     /// Whether the blocks that leave the start only make the initial states.
     pub has_set_up: bool,
-    /// It is true of every store at the start.
-    pub axiom: Wire,
+    /// They are true of every store at the start.
+    pub axioms: Vec<Wire>,
     /// The locations at which a state without a successor repeats.
     pub halts: Vec<usize>,
 }

@@ -4,12 +4,19 @@
 //! partitioned by blocks, and no field is ever said to stay the same.
 
 use std::cell::{OnceCell, RefCell};
+use std::cmp::Reverse;
 
+use absint_budget as budget;
 use itertools::Itertools;
 
-use crate::abstraction::{Abstraction, FieldId, Rank, Trend};
+use crate::abstraction::{Abstraction, Change, FieldId, Rank, Trend};
 use crate::circuit::{Gate, Side, Wire};
 use crate::space::{Diagram, Room, Space};
+
+/// One image under a condition with more nodes can take longer than anyone waits, and cannot be interrupted.
+const LARGEST_GATE: usize = 100_000;
+/// A relation with more nodes is kept in parts.
+const LARGEST_CLUSTER: usize = 1_000;
 
 /// A block, or the repetition of a state that has no successor.
 #[derive(Clone, Copy, Debug)]
@@ -33,14 +40,14 @@ pub struct Machine<'a> {
 }
 
 struct Relation {
-    /// The cells before and after, with those of the fields on `nondet()`s and without.
-    with_choices: Diagram,
-    possible: Diagram,
+    /// Its conjuncts, of which there is at least one, each with the variables after the block that it gives.
+    clusters: Vec<(Diagram, Diagram)>,
     certain: Diagram,
     /// The changed fields are the same on both sides, and in cells that the block can give them.
     arrival: Diagram,
-    /// The variables of the changed fields on each side, and those before with the ones that cease to be live.
+    /// The variables of the changed fields on each side.
     changed: [Diagram; 2],
+    /// Those before, with the ones of choices and of fields that cease to be live.
     lost: Diagram,
     chosen: Diagram,
     unchosen: Diagram,
@@ -76,12 +83,18 @@ impl<'a> Machine<'a> {
             return known.clone();
         }
         let connect = |operands: &[Wire], unit: bool, both: fn(&Diagram, &Diagram) -> Diagram| {
+            // An operation cannot be interrupted, so the whole grows by one operand at a time, from the bottom up.
             let sets = operands.iter().map(|&operand| self.set(operand));
-            let whole = sets.tree_reduce(|left, right| {
-                self.space.account(&left);
-                both(&left, &right)
-            });
-            whole.unwrap_or_else(|| self.space.truth(unit))
+            sets.sorted_by_cached_key(|set| Reverse(set.branches().map(|top| top.0))).fold(
+                self.space.truth(unit),
+                |whole, set| {
+                    let whole = both(&whole, &set);
+                    if self.space.account(&whole) > LARGEST_GATE {
+                        budget::give_up();
+                    }
+                    whole
+                },
+            )
         };
         let set = stacker::maybe_grow(8 << 20, 32 << 20, || match &self.abstraction.circuit[wire] {
             &Gate::AtLeast { field, side, cell } => self.space.at_least(field, side, cell),
@@ -94,14 +107,15 @@ impl<'a> Machine<'a> {
 
     /// For each location, the states that may be initial.
     pub fn initial(&self) -> Vec<Diagram> {
-        let Abstraction { start, has_set_up, axiom, blocks, live, .. } = self.abstraction;
+        let Abstraction { start, has_set_up, axioms, blocks, live, .. } = self.abstraction;
+        let stores = self.narrowed(self.space.truth(true), axioms);
         let mut initial = vec![self.space.truth(false); live.len()];
         if !has_set_up {
-            initial[*start] = self.set(*axiom);
+            initial[*start] = stores.clone();
         }
         for (index, block) in blocks.iter().enumerate().filter(|entry| *has_set_up && entry.1.from == *start)
         {
-            initial[block.to] = &initial[block.to] | &self.image(index, &self.set(*axiom));
+            initial[block.to] = &initial[block.to] | &self.image(index, &stores);
         }
         initial
     }
@@ -119,23 +133,49 @@ impl<'a> Machine<'a> {
     /// The states to which `step` may lead from `set`.
     pub fn image(&self, step: usize, set: &Diagram) -> Diagram {
         let relation = self.relation(step);
-        self.space.account(set);
-        set.joined(&relation.possible, &relation.lost).joined(&relation.arrival, &relation.changed[1])
+        let (mut joined, nothing) = (set.clone(), self.space.truth(true));
+        for (position, (cluster, _)) in relation.clusters.iter().enumerate() {
+            self.space.account(&joined);
+            joined = joined.joined(
+                cluster,
+                if position + 1 == relation.clusters.len() { &relation.lost } else { &nothing },
+            );
+        }
+        let image = joined.joined(&relation.arrival, &relation.changed[1]);
+        self.narrowed(
+            image,
+            self.moves[step].block.map_or(&[], |block| &self.abstraction.blocks[block].lemmas),
+        )
+    }
+
+    fn narrowed(&self, set: Diagram, facts: &[Wire]) -> Diagram {
+        facts.iter().fold(set, |set, &fact| {
+            self.space.account(&set);
+            &set & &self.set(fact)
+        })
     }
 
     /// The states from which `step` may lead into `set`.
     pub fn preimage(&self, step: usize, set: &Diagram) -> Diagram {
         let relation = self.relation(step);
-        self.space.account(set);
-        set.joined(&relation.arrival, &relation.changed[0]).joined(&relation.possible, &relation.changed[1])
+        self.leading_into(relation, set).without(&relation.chosen).without(&relation.unchosen)
+    }
+
+    /// The same, with the cells of the choices.
+    fn leading_into(&self, relation: &Relation, set: &Diagram) -> Diagram {
+        relation.clusters.iter().fold(
+            set.joined(&relation.arrival, &relation.changed[0]),
+            |joined, (cluster, given)| {
+                self.space.account(&joined);
+                joined.joined(cluster, given)
+            },
+        )
     }
 
     /// The states, with cells for the chosen fields, from which `step` can be taken and must lead into `set`.
     pub fn forcing(&self, step: usize, set: &Diagram) -> Diagram {
         let relation = self.relation(step);
-        self.space.account(set);
-        let outside = (!set).joined(&relation.arrival, &relation.changed[0]);
-        let escapes = outside.joined(&relation.with_choices, &relation.changed[1]);
+        let escapes = self.leading_into(relation, &!set);
         !&(&escapes | &!&relation.certain).without(&relation.unchosen)
     }
 
@@ -151,19 +191,20 @@ impl<'a> Machine<'a> {
 
     /// The states from which `step` may have a result that it cannot be made to have.
     pub fn vague(&self, step: usize) -> Diagram {
-        let Relation { with_choices, certain, changed: [_, after], chosen, unchosen, .. } =
-            self.relation(step);
-        let hidden = after & unchosen;
-        let changes =
-            self.moves[step].block.into_iter().flat_map(|block| &self.abstraction.blocks[block].changes);
-        let cuts = changes.flat_map(|change| {
-            (1..self.abstraction.fields[change.field.0].cells.len()).map(|cell| (change.field, cell))
-        });
-        let vague = cuts.fold(with_choices.joined(&!certain, &hidden), |vague, (field, cell)| {
-            let above = self.space.at_least(field, Side::After, cell);
-            self.space.account(with_choices);
-            &vague | &(&with_choices.joined(&above, &hidden) & &with_choices.joined(&!&above, &hidden))
-        });
+        let Relation { clusters, certain, changed: [_, after], chosen, unchosen, .. } = self.relation(step);
+        let (hidden, block) =
+            (after & unchosen, self.moves[step].block.map(|block| &self.abstraction.blocks[block]));
+        let possible = clusters[0].0.without(after);
+        let mut vague = possible.joined(&!certain, unchosen);
+        for &Change { field, result, .. } in block.into_iter().flat_map(|block| &block.changes) {
+            let result = &self.set(result) & &possible;
+            for above in (1..self.abstraction.fields[field.0].cells.len())
+                .map(|cell| self.space.at_least(field, Side::After, cell))
+            {
+                self.space.account(&vague);
+                vague = &vague | &(&result.joined(&above, &hidden) & &result.joined(&!&above, &hidden));
+            }
+        }
         vague.without(chosen)
     }
 
@@ -200,29 +241,38 @@ impl<'a> Machine<'a> {
         self.relations[step].get_or_init(|| {
             let (Move { from, to, block }, space) = (self.moves[step], &self.space);
             let block = block.map(|block| &self.abstraction.blocks[block]);
-            let (with_choices, certain) = match block {
-                Some(block) => {
-                    (&self.set(block.possible) & &self.set(block.relation), self.set(block.certain))
-                }
+            let (possible, certain) = match block {
+                Some(block) => (self.set(block.possible), self.set(block.certain)),
                 None => (self.stuck(from, false), self.stuck(from, true)),
             };
-            let changes = || block.into_iter().flat_map(|block| &block.changes).map(|change| change.field);
-            let before = |fields: Option<&Vec<FieldId>>| {
-                space.variables(fields.into_iter().flatten().copied(), Side::Before)
-            };
-            let (chosen, unchosen) =
-                (before(block.map(|block| &block.chosen)), before(block.map(|block| &block.unchosen)));
-            let (live, possible) = (&self.abstraction.live, with_choices.without(&(&chosen & &unchosen)));
-            let dying = live[from].difference(&live[to]).map(FieldId);
+            let (changes, mut clusters) =
+                (block.map_or(&[][..], |block| &block.changes), vec![(possible, space.truth(true))]);
+            for &Change { field, result, .. } in changes.iter().rev() {
+                let (result, given, last) =
+                    (self.set(result), space.variables([field], Side::After), clusters.len() - 1);
+                let joined = &clusters[last].0 & &result;
+                space.account(&joined);
+                match joined.size() > LARGEST_CLUSTER {
+                    true => clusters.push((result, given)),
+                    false => clusters[last] = (joined, &clusters[last].1 & &given),
+                }
+            }
+            let changed = || changes.iter().map(|change| change.field);
+            let [chosen, unchosen] = block
+                .map_or([&[][..]; 2], |block| [&block.chosen, &block.unchosen])
+                .map(|fields| fields.iter().copied());
+            let dying = self.abstraction.live[from].difference(&self.abstraction.live[to]).map(FieldId);
             Relation {
-                arrival: &space.agreeing(changes()) & &possible.without(&self.before),
-                changed: [Side::Before, Side::After].map(|side| space.variables(changes(), side)),
-                lost: space.variables(changes().chain(dying), Side::Before),
-                with_choices,
-                possible,
+                arrival: &space.agreeing(changed()) & &clusters[0].0.without(&self.before),
+                changed: [Side::Before, Side::After].map(|side| space.variables(changed(), side)),
+                lost: space.variables(
+                    changed().chain(dying).chain(chosen.clone()).chain(unchosen.clone()),
+                    Side::Before,
+                ),
+                chosen: space.variables(chosen, Side::Before),
+                unchosen: space.variables(unchosen, Side::Before),
+                clusters,
                 certain,
-                chosen,
-                unchosen,
             }
         })
     }

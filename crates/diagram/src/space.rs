@@ -15,8 +15,6 @@ use rustix::process::{Resource, getrlimit};
 use crate::abstraction::FieldId;
 use crate::circuit::Side;
 
-/// Room for them is only reserved. With their tables, so many take about a gigabyte.
-const MOST_NODES: usize = 1 << 25;
 /// OxiDD's operations recur once for each variable.
 const MOST_BITS: u32 = 1 << 15;
 /// OxiDD reserves a gigabyte for the stack of a thread, and panics if it cannot.
@@ -129,9 +127,9 @@ pub struct Space {
     bits: Vec<Range<u32>>,
     cells: Vec<usize>,
     truths: [Diagram; 2],
-    /// The count of nodes that has been paid for in steps, and that at which the dead ones are freed.
+    most_nodes: usize,
+    /// The count of nodes that has been paid for in steps.
     counted: Cell<usize>,
-    collect_at: Cell<usize>,
     operations: Cell<u32>,
 }
 
@@ -154,13 +152,15 @@ impl Space {
             budget::give_up();
         }
         let remembered = 1 << if room == Room::Large { 21 } else { (11 + total / 4).min(16) };
-        let manager = new_manager(MOST_NODES, remembered, 1);
+        // Room for nodes is only reserved. It also bounds the time of one operation, which cannot be interrupted.
+        let most_nodes = 1 << if room == Room::Large { 23 } else { 20 };
+        budget::spend(remembered / 8);
+        let manager = new_manager(most_nodes, remembered, 1);
         manager.with_manager_exclusive(|manager| manager.add_vars(2 * total));
         let truths =
             manager.with_manager_shared(|manager| [BCDDFunction::f(manager), BCDDFunction::t(manager)]);
         let (counted, operations) = Default::default();
-        let collect_at = Cell::new(if room == Room::Large { 1 << 23 } else { 1 << 20 });
-        Space { manager, bits, cells, truths: truths.map(Diagram), counted, collect_at, operations }
+        Space { manager, bits, cells, truths: truths.map(Diagram), counted, most_nodes, operations }
     }
 
     pub fn truth(&self, value: bool) -> Diagram {
@@ -261,22 +261,24 @@ impl Space {
 
     /// Counts the work that has been done, of which some went over `operand`, and frees dead nodes if
     /// they are many. OxiDD would do that on another thread, at a moment that differs from run to run.
-    pub fn account(&self, operand: &Diagram) {
+    /// It gives the number of nodes that were made.
+    pub fn account(&self, operand: &Diagram) -> usize {
         let count = || self.manager.with_manager_shared(|manager| manager.approx_num_inner_nodes());
-        let mut steps = 2 * count().saturating_sub(self.counted.get());
-        if count() > self.collect_at.get() {
+        let made = count().saturating_sub(self.counted.get());
+        let mut steps = 2 * made;
+        if count() > self.most_nodes / 8 * 5 {
             self.manager.with_manager_shared(|manager| manager.gc());
-            self.collect_at.set(self.collect_at.get().max(2 * count()));
-            if count() > MOST_NODES / 3 {
+            if count() > self.most_nodes / 2 {
                 budget::give_up();
             }
         }
         self.counted.set(count());
         self.operations.set((self.operations.get() + 1) % OPERATIONS_FOR_A_MEASUREMENT);
         if self.operations.get() == 0 {
-            steps += 2 * operand.size();
+            steps += 4 * operand.size();
         }
         budget::spend(steps);
+        made
     }
 }
 

@@ -116,21 +116,23 @@ impl Features {
     /// Steps are of about a tenth of a microsecond.
     pub fn lanes(&self, method: Method) -> (Handicap, Vec<(Solver, Handicap)>) {
         let from = |start, stride| Handicap { start, stride };
+        // Spacer finds most runs to a state too.
+        let bounded = if self.is_invariance { 4 } else { 1 };
         let rivals = match self.is_large {
             // Few variables with unbounded values are the commonest question, and need an exact precondition.
             // Cubes have it to themselves for some hundredths of a second, and Z3 starts later still.
             false => [
                 (Solver::Explicit, false, from(0, 1)),
                 (Solver::Diagrams, self.suits_diagrams, from(400_000, 2)),
-                (Solver::Pdr, self.is_invariance, from(600_000, 1)),
-                (Solver::Bounded, self.seeks_run, from(1_000_000, 2)),
+                (Solver::Pdr, self.is_invariance, from(400_000, 2)),
+                (Solver::Bounded, self.seeks_run, from(1_000_000, 4)),
             ],
             // Most states are soon listed, or never. Diagrams take a moment to build, and Z3 to start.
             true => [
                 (Solver::Explicit, true, from(0, 1)),
                 (Solver::Diagrams, self.suits_diagrams, from(10_000, 1)),
                 (Solver::Pdr, self.is_invariance, from(100_000, if self.is_finite { 4 } else { 1 })),
-                (Solver::Bounded, self.seeks_run && !self.is_finite, from(200_000, 2)),
+                (Solver::Bounded, self.seeks_run && !self.is_finite, from(200_000, bounded)),
             ],
         };
         let rivals = rivals

@@ -143,7 +143,9 @@ impl HornSolver {
             limit(resource_units);
             watched(|| Ok(self.fixedpoint.query(&self.contradiction.apply(&[]))))
         };
-        let outcome = timed(resource_units, query, |outcome| outcome == &Ok(SatResult::Unknown));
+        let outcome = timed(STEPS_OF_A_RESOURCE_UNIT * u64::from(resource_units), query, |outcome| {
+            outcome == &Ok(SatResult::Unknown)
+        });
         limit(0);
         let gave_up = || Unknown::GaveUp(self.fixedpoint.get_reason_unknown());
         match outcome? {
@@ -165,6 +167,8 @@ impl HornSolver {
 
 /// The level of the lemmas that hold after any number of steps.
 const EVERY_LEVEL: i32 = -1;
+/// Spacer's resource units take longer than a solver's.
+const STEPS_OF_A_RESOURCE_UNIT: u64 = 3;
 
 /// How a clause uses its variables.
 struct Uses {

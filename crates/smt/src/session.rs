@@ -15,7 +15,6 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 /// About ten milliseconds' worth.
 const UNWATCHED_RESOURCES: u32 = 30_000;
 const UNLIMITED_RESOURCES: u32 = 0;
-const STEPS_OF_A_RESOURCE_UNIT: u64 = 3;
 /// How Z3 says that it has reached its limit of resources.
 const OUT_OF_RESOURCES: [&str; 2] = ["resource", "canceled"];
 
@@ -67,16 +66,17 @@ pub(crate) fn decide(solver: &Solver, assumptions: &[Bool]) -> Result<bool, Unkn
     let limits = std::iter::successors(Some(4 * UNWATCHED_RESOURCES), |units| units.checked_mul(2));
     limits.fold(answer, |answer, units| match answer {
         Err(Unknown::GaveUp(ref reason)) if OUT_OF_RESOURCES.iter().any(|words| reason.contains(words)) => {
-            timed(units, || watched(|| check(units)), Result::is_err)
+            timed(units.into(), || watched(|| check(units)), Result::is_err)
         }
         answer => answer,
     })
 }
 
-/// Does `work`, which has a limit of so many resource units, and moves the thread's lane on for it. Half is
-/// paid beforehand, so that no lane that finishes meanwhile has long to wait, and half if it `has_run_out`.
-pub(crate) fn timed<T>(resource_units: u32, work: impl FnOnce() -> T, has_run_out: fn(&T) -> bool) -> T {
-    let half = u64::from(resource_units) * STEPS_OF_A_RESOURCE_UNIT / 2;
+/// Does `work`, whose limit of resources is worth so many `steps`, and moves the thread's lane on for it. Half
+/// is paid beforehand, so that no lane that finishes meanwhile has long to wait, and half if it `has_run_out`.
+/// A solver's resource unit takes about as long as a step.
+pub(crate) fn timed<T>(steps: u64, work: impl FnOnce() -> T, has_run_out: fn(&T) -> bool) -> T {
+    let half = steps / 2;
     budget::pass_time(half);
     let result = work();
     budget::pass_time(if has_run_out(&result) { half } else { 0 });
@@ -103,7 +103,7 @@ pub(crate) fn eliminate(resource_units: u32, formula: impl FnOnce() -> Bool) -> 
             decided => Bool::from_bool(decided == SatResult::Sat),
         })
     };
-    timed(resource_units, || watched(work), |_| false)
+    timed(resource_units.into(), || watched(work), |_| false)
 }
 
 pub(crate) fn parameters() -> Params {

@@ -5,7 +5,7 @@ use absint_arith::Int;
 use absint_terms::{Boolean, Integer, IntegerNode, Terms, Variable};
 use rustc_hash::FxHashMap;
 use z3::ast::Bool;
-use z3::{SatResult, Solver};
+use z3::{SatResult, Solver, Tactic};
 
 use crate::encoder::Encoder;
 use crate::session::{decide, gave_up, new_solver, parameters, timed, watched};
@@ -18,14 +18,18 @@ pub fn solve_once(
     condition: Boolean,
     resource_units: u32,
 ) -> Result<Option<FxHashMap<Variable, Int>>, Unknown> {
-    let (solver, mut encoder, mut params) = (new_solver(), Encoder::default(), parameters());
+    let tactics = ["simplify", "propagate-values", "solve-eqs"].into_iter().rev().map(Tactic::new);
+    let solver = tactics.fold(Tactic::new("smt"), |rest, first| first.and_then(&rest)).solver();
+    let (mut encoder, mut params) = (Encoder::default(), parameters());
+    // Every atom of an unrolling matters, so working out which do is wasted.
+    params.set_u32("relevancy", 0);
     params.set_u32("rlimit", resource_units);
     solver.set_params(&params);
     solver.assert(encoder.boolean(terms, condition));
     let within = terms.integers_within(condition);
     within.iter().filter_map(|term| encoder.is_exact.get(term)).for_each(|is_exact| solver.assert(is_exact));
     match timed(
-        resource_units,
+        resource_units.into(),
         || watched(|| Ok(solver.check())),
         |result| result == &Ok(SatResult::Unknown),
     )? {

@@ -58,20 +58,20 @@ pub(crate) fn abstraction(source: &Source, discovered: &Discovered) -> (Abstract
         .collect();
     for &(id, test) in &source.tests {
         let test_field = |circuit: &mut Circuit, term, bound| {
-            fields.test(circuit, fields.by_term.get(&term).copied(), Side::Before, &bound)
+            fields.test(circuit, fields.by_term.get(&term).copied(), &bound)
         };
         let Truths { possible, certain } = Reader::new(source, None, &mut circuit, test_field).boolean(test);
         tests.extend([(id, certain), (!id, circuit.not(possible))]);
     }
     let (start, has_set_up) = (program.start(), program.has_set_up());
     let at_start = &fields.live[start.index()];
-    let axiom = fields.triangles(at_start.ones().map(FieldId), at_start, |_| Side::Before, &mut circuit);
+    let axioms = fields.triangles(at_start.ones().map(FieldId), at_start, &mut circuit);
     let halts = program
         .locations()
         .filter(|&location| question.halts_at(program, location) && !(has_set_up && location == start));
     let (Fields { all: fields, live, .. }, halts) =
         (fields, halts.map(|location| location.index()).collect());
-    (Abstraction { fields, circuit, live, blocks, start: start.index(), has_set_up, axiom, halts }, tests)
+    (Abstraction { fields, circuit, live, blocks, start: start.index(), has_set_up, axioms, halts }, tests)
 }
 
 impl Fields<'_> {
@@ -87,11 +87,11 @@ impl Fields<'_> {
             .collect_vec();
         let is_known = |field: &FieldId| self.live[from][field.0] || locals.contains(field);
         let test = |circuit: &mut Circuit, term, bound| {
-            self.test(circuit, self.by_term.get(&term).copied().filter(is_known), Side::Before, &bound)
+            self.test(circuit, self.by_term.get(&term).copied().filter(is_known), &bound)
         };
         let mut reader = Reader::new(source, Some(block), circuit, test);
         let guard = reader.boolean(block.action.guard);
-        let (mut changes, mut results, mut computed) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut changes, mut computed) = (Vec::new(), Vec::new());
         for field in uses.changes.iter().map(|change| self.ids[change.0]).sorted() {
             let Field { term, cells } = &self.all[field.0];
             let (cases, mut ways) = (reader.after(term), Vec::new());
@@ -102,9 +102,9 @@ impl Fields<'_> {
                     ways.push(reader.circuit.and([*case, fits, is_there]));
                 }
             }
-            results.push(reader.circuit.or(ways));
             changes.push(Change {
                 field,
+                result: reader.circuit.or(ways),
                 trend: if self.live[from][field.0] { self.trend(block, term, &cases) } else { Trend::ANY },
             });
             let is_copied = |Value { linear, slack }: &Value| {
@@ -114,10 +114,7 @@ impl Fields<'_> {
             };
             computed.extend((!cases.iter().all(|case| is_copied(&case.1))).then_some(field));
         }
-        let side = |field| {
-            if changes.iter().any(|change| change.field == field) { Side::After } else { Side::Before }
-        };
-        results.push(self.triangles(computed, &self.live[to], side, circuit));
+
         let chosen =
             locals.iter().copied().filter(|&field| last_var(field).is_some_and(|last| last.1.is_unit()));
         let chosen = chosen
@@ -137,19 +134,19 @@ impl Fields<'_> {
             chosen,
             possible: guard.possible,
             certain: if is_real { guard.certain } else { Wire::FALSE },
-            relation: circuit.and(results),
+            lemmas: self.triangles(computed, &self.live[to], circuit),
             changes,
         }
     }
 
     /// Whether the term of `field`, if there is one, is at least `bound`.
-    fn test(&self, circuit: &mut Circuit, field: Option<FieldId>, side: Side, bound: &Int) -> Truths {
+    fn test(&self, circuit: &mut Circuit, field: Option<FieldId>, bound: &Int) -> Truths {
         let Some(field) = field else { return Truths::UNKNOWN };
         let (cells, first) = (&self.all[field.0].cells, self.all[field.0].cell_from(bound));
         let is_cut =
             cells.get(first).is_some_and(|cell| cell.least.as_ref().is_none_or(|least| least < bound));
         let [possible, certain] = [first, first + usize::from(is_cut)]
-            .map(|cell| at_least(circuit, field, side, cell, cells.len()));
+            .map(|cell| at_least(circuit, field, Side::Before, cell, cells.len()));
         Truths { possible, certain }
     }
 
@@ -182,9 +179,8 @@ impl Fields<'_> {
         &self,
         fields: impl IntoIterator<Item = FieldId>,
         live: &FixedBitSet,
-        side: impl Fn(FieldId) -> Side,
         circuit: &mut Circuit,
-    ) -> Wire {
+    ) -> Vec<Wire> {
         let is_data = |field: &FieldId| self.all[field.0].cells[0].least.is_none();
         let pairs = fields
             .into_iter()
@@ -205,11 +201,15 @@ impl Fields<'_> {
         });
         let triangles =
             triangles.unique_by(|triangle| triangle.iter().map(|entry| entry.0).sorted().collect_vec());
+        triangles.take(MOST_TRIANGLES).map(|triangle| self.triangle(&triangle, circuit)).collect()
+    }
+
+    /// The signed terms of the three fields add up to zero. So they cannot each be at least a number if those
+    /// add up to more, and the same is true with the signs reversed.
+    fn triangle(&self, triangle: &[(FieldId, Int); 3], circuit: &mut Circuit) -> Wire {
         let mut facts = Vec::new();
-        for (triangle, flip) in iproduct!(triangles.take(MOST_TRIANGLES).collect_vec(), [Int::ONE, -Int::ONE])
-        {
-            // The three signed terms add up to zero, so they cannot each be at least a number if those add up to more.
-            let [first, second, third] = triangle.map(|(field, sign)| (field, &sign * &flip));
+        for flip in [Int::ONE, -Int::ONE] {
+            let [first, second, third] = triangle.each_ref().map(|(field, sign)| (*field, sign * &flip));
             let bounds = |(field, sign): &(FieldId, Int)| {
                 self.all[field.0]
                     .cells
@@ -222,9 +222,9 @@ impl Fields<'_> {
                 let each = [(&first, a), (&second, b), (&third, c)].map(|((field, sign), bound)| match sign
                     .is_positive()
                 {
-                    true => self.test(circuit, Some(*field), side(*field), &bound).certain,
+                    true => self.test(circuit, Some(*field), &bound).certain,
                     false => {
-                        let above = self.test(circuit, Some(*field), side(*field), &(-bound + 1)).possible;
+                        let above = self.test(circuit, Some(*field), &(-bound + 1)).possible;
                         circuit.not(above)
                     }
                 });

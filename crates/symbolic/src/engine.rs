@@ -35,7 +35,8 @@ const ATTEMPTS: [&[Attempt]; 5] = [
     &[Attempt::Whole(3), Attempt::Whole(4)],
 ];
 const BRIEF_STEPS: u64 = 800_000;
-const EXACT_STEPS: u64 = 30_000_000;
+/// The steps in which an abstraction has to show that it is exact.
+const EXACT_STEPS: u64 = 1_200_000;
 /// The steps that may be spent on the run that explains a verdict.
 const RUN_STEPS: u64 = 5_000_000;
 
@@ -67,8 +68,7 @@ impl<'p> Symbolic<'p> {
         let source = &*self.source.get_or_insert_with(|| Source::new(self.problem));
         let (level, steps) = match attempt {
             Attempt::Brief => (0, BRIEF_STEPS),
-            Attempt::Exact(level) => (level as usize, EXACT_STEPS),
-            Attempt::Whole(level) => (level as usize, u64::MAX),
+            Attempt::Exact(level) | Attempt::Whole(level) => (level as usize, u64::MAX),
         };
         while self.levels.len() <= level {
             self.levels.push((discover(source, self.levels.len() as u32).into(), false));
@@ -112,7 +112,11 @@ fn check(
     let logs = discovered.logs();
     let unread = abstraction.fields.iter().positions(|field| logs.contains(&&field.term)).map(FieldId);
     let mut checking = Checking::new(problem, (&closure, has_path), &machine, &tests);
-    checking.find_context(unread, matches!(attempt, Attempt::Exact(_)))?;
+    let must_be_exact = matches!(attempt, Attempt::Exact(_));
+    budget::attempt(if must_be_exact { EXACT_STEPS } else { u64::MAX }, || {
+        checking.find_context(unread, must_be_exact)
+    })
+    .ok()??;
     let holds = checking.proved(problem.root);
     let holds_throughout =
         checking.initial.iter().zip(&*holds).all(|(initial, holds)| initial.is_subset_of(holds));

@@ -4,6 +4,7 @@
 use absint_budget as budget;
 use absint_system::loop_heads;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use crate::discovery::{Discovered, Uses};
 use crate::source::Source;
@@ -37,6 +38,14 @@ pub(crate) fn order(source: &Source, Discovered { fields, uses, .. }: &Discovere
             groups.push([before.conjuncts.concat(), guard, changed(uses)].concat());
         }
     }
+    // A field on a choice stands just above the field that it is assigned to.
+    let is_local = |field: &usize| fields[*field].term.vars().any(|var| source.is_choice(var));
+    let assigned = uses
+        .iter()
+        .flat_map(|uses| &uses.changes)
+        .flat_map(|(field, read)| read.iter().copied().filter(is_local).map(|local| (local, *field)));
+    let anchors: FxHashMap<usize, usize> = assigned.unique_by(|entry| entry.0).collect();
+    groups.iter_mut().flatten().for_each(|field| *field = anchors.get(field).copied().unwrap_or(*field));
     let mut is_read = vec![false; fields.len()];
     uses.iter().flat_map(Uses::read).for_each(|field| is_read[field] = true);
     let mut neighbours = vec![fixedbitset::FixedBitSet::with_capacity(fields.len()); fields.len()];
@@ -47,18 +56,23 @@ pub(crate) fn order(source: &Source, Discovered { fields, uses, .. }: &Discovere
     let is_global =
         |field: usize| neighbours[field].count_ones(..) > MANY_NEIGHBOURS.max(3 * fields.len() / 4);
     let has_few_globals = 3 * (0..fields.len()).filter(|&field| is_global(field)).count() <= fields.len();
-    let as_met = groups.iter().flatten().copied().chain(0..fields.len()).unique();
+    let as_met = groups
+        .iter()
+        .flatten()
+        .copied()
+        .chain(0..fields.len())
+        .unique()
+        .filter(|field| !anchors.contains_key(field));
     let (top, rest): (Vec<_>, Vec<_>) =
         as_met.partition(|&field| is_global(field) && (has_few_globals || !is_read[field]));
     let lower = |group: Vec<usize>| {
         group.into_iter().filter(|field| !top.contains(field)).sorted().dedup().collect_vec()
     };
     let groups = groups.into_iter().map(lower).filter(|group| group.len() > 1).sorted().dedup().collect_vec();
-    top.iter()
-        .copied()
-        .sorted_by_key(|&field| is_read[field])
-        .chain(force(rest, &groups, fields.len()))
-        .collect()
+    let above = anchors.iter().map(|(&local, &field)| (field, local)).sorted().into_group_map();
+    let order =
+        top.iter().copied().sorted_by_key(|&field| is_read[field]).chain(force(rest, &groups, fields.len()));
+    order.flat_map(|field| above.get(&field).into_iter().flatten().copied().chain([field])).collect()
 }
 
 /// Moves each field to the mean of its groups' centres, again and again, and keeps the best order.

@@ -47,12 +47,25 @@ pub(super) fn check(
                 .to_owned()
         },
     )?;
-    let plain = |readable: &FixedBitSet| {
-        Translation::new(checker, abstraction, [(readable.clone(), Store::default()), Default::default()])
-    };
-    let mut at_start = plain(&live[*start]);
-    let axiom = at_start.condition(abstraction.axiom)?;
-    checker.judge.require(format_args!("the axiom is true"), &[&all(at_start.definitions)], &axiom)?;
+    let unchanged = Store::default();
+    let lemmas =
+        abstraction.blocks.iter().flat_map(|block| block.lemmas.iter().map(|&lemma| (lemma, block.to)));
+    for (lemma, locations) in lemmas
+        .chain(abstraction.axioms.iter().map(|&axiom| (axiom, *start)))
+        .into_group_map()
+        .into_iter()
+        .sorted()
+    {
+        let readable =
+            locations.iter().fold(ever_live.clone(), |common, &location| &common & &live[location]);
+        let mut translation = Translation::new(checker, abstraction, (&readable, &unchanged), None);
+        let condition = translation.condition(lemma)?;
+        checker.judge.require(
+            format_args!("gate {} is true of every store", lemma.0),
+            &[&all(translation.definitions)],
+            &condition,
+        )?;
+    }
     let is_total = fields.iter().map(Field::is_total).collect_vec();
     program
         .edges()
@@ -64,7 +77,10 @@ pub(super) fn check(
         .map(|first| everywhere.fold(first.clone(), |common, here| &common & here))
         .unwrap_or_default();
     let test = |&(id, wire): &(FormulaId, usize)| {
-        let (id, mut translation) = (Laws(&checker.closure).id(id)?, plain(&always_live));
+        let (id, mut translation) = (
+            Laws(&checker.closure).id(id)?,
+            Translation::new(checker, abstraction, (&always_live, &unchanged), None),
+        );
         ensure(
             matches!(checker.closure[id.primal()], Node::Atom(Atom::Test(_)))
                 && wire < abstraction.circuit.gates().len(),
@@ -140,28 +156,40 @@ fn check_block(
 
     let mut readable = live[block.from].clone();
     readable.extend(block.chosen.iter().chain(&block.unchosen).map(|field| field.0));
-    let mut sufficient =
-        Translation::new(checker, abstraction, [(readable.clone(), before.clone()), Default::default()]);
-    let mut necessary =
-        Translation::new(checker, abstraction, [(readable, before.clone()), (changed, effect.after.clone())]);
-    let mut consequences = vec![necessary.condition(block.possible)?, necessary.condition(block.relation)?];
-    consequences.extend(locals().map(|field| in_some_cell(field, &before)));
-    for &Change { field, trend: Trend([least, greatest]) } in &block.changes {
-        let field = &fields[field.0];
+    let premise = |translation: &Translation, read: &BTreeSet<Var>| {
+        translation.premises(is_total, &live[block.from], read)
+    };
+    let mut guard = Translation::new(checker, abstraction, (&readable, &before), None);
+    let necessary = all([guard.condition(block.possible)?]
+        .into_iter()
+        .chain(locals().map(|field| in_some_cell(field, &before))));
+    judge.require(
+        format_args!("{name} is possible where it is taken"),
+        &[&premise(&guard, &read), &effect.guard],
+        &necessary,
+    )?;
+    for &Change { field: id, result, trend: Trend([least, greatest]) } in &block.changes {
+        let (field, mut translation) = (
+            &fields[id.0],
+            Translation::new(checker, abstraction, (&readable, &before), Some((id, &effect.after))),
+        );
         let change = &value(&field.term, &effect.after) - &field.term;
         read.extend(field.term.vars().filter(|_| least.is_ge() || greatest.is_le()));
         let signs = Cell {
             least: least.is_ge().then(|| (least as i64).into()),
             greatest: greatest.is_le().then(|| (greatest as i64).into()),
         };
-        consequences.extend([in_some_cell(field, &effect.after), within(&change, &signs)]);
+        let said = all([
+            translation.condition(result)?,
+            in_some_cell(field, &effect.after),
+            within(&change, &signs),
+        ]);
+        judge.require(
+            format_args!("{name} changes field {} as is said", id.0),
+            &[&premise(&translation, &read), &effect.guard],
+            &said,
+        )?;
     }
-    let premises = necessary.premises(is_total, &live[block.from], &read);
-    judge.require(
-        format_args!("the abstraction of {name} covers it"),
-        &[&premises, &effect.guard],
-        &all(consequences),
-    )?;
     if block.certain == Wire::FALSE {
         return Ok(());
     }
@@ -170,10 +198,10 @@ fn check_block(
         program.approximation(edge.id).is_none_or(|approximation| approximation.is_exact_for(is_observed)),
         || format!("{name} is exact"),
     )?;
-    let certain = all([sufficient.condition(block.certain)?]
+    let certain = all([guard.condition(block.certain)?]
         .into_iter()
         .chain(locals().map(|field| in_some_cell(field, &before))));
-    let premises = sufficient.premises(is_total, &live[block.from], &read);
+    let premises = premise(&guard, &read);
     judge.require(
         format_args!("{name} can be taken where that is certain"),
         &[&premises, &certain],
@@ -209,8 +237,9 @@ fn in_some_cell(field: &Field, store: &Store) -> Condition {
 struct Translation<'a, 'b> {
     checker: &'b Checker<'a>,
     abstraction: &'b Abstraction,
-    /// For each side, the fields that may be read there, and the values of their variables.
-    sides: [(FixedBitSet, Store); 2],
+    /// The fields that may be read before a block, and the one after it, with the values of their variables.
+    before: (&'b FixedBitSet, &'b Store),
+    after: Option<(FieldId, &'b Store)>,
     /// Each with the number of tests in it.
     known: FxHashMap<Wire, (Condition, usize)>,
     read: BTreeSet<FieldId>,
@@ -219,11 +248,17 @@ struct Translation<'a, 'b> {
 }
 
 impl<'a, 'b> Translation<'a, 'b> {
-    fn new(checker: &'b Checker<'a>, abstraction: &'b Abstraction, sides: [(FixedBitSet, Store); 2]) -> Self {
+    fn new(
+        checker: &'b Checker<'a>,
+        abstraction: &'b Abstraction,
+        before: (&'b FixedBitSet, &'b Store),
+        after: Option<(FieldId, &'b Store)>,
+    ) -> Self {
         Translation {
             checker,
             abstraction,
-            sides,
+            before,
+            after,
             known: FxHashMap::default(),
             read: BTreeSet::new(),
             definitions: Vec::new(),
@@ -242,11 +277,14 @@ impl<'a, 'b> Translation<'a, 'b> {
         let (mut condition, mut tests) = stacker::maybe_grow(1 << 20, 8 << 20, || {
             Ok::<_, Error>(match &abstraction.circuit[wire] {
                 &Gate::AtLeast { field, side, cell } => {
-                    let ((readable, store), Field { term, cells }) =
-                        (&self.sides[side as usize], &abstraction.fields[field.0]);
-                    ensure(readable.contains(field.0), || {
-                        format!("gate {} reads a field that is there", wire.0)
+                    let store = match side {
+                        Side::Before => self.before.0.contains(field.0).then_some(self.before.1),
+                        Side::After => self.after.filter(|after| after.0 == field).map(|after| after.1),
+                    };
+                    let store = store.ok_or_else(|| {
+                        Error::Rejected(format!("gate {} reads a field that is there", wire.0))
                     })?;
+                    let Field { term, cells } = &abstraction.fields[field.0];
                     self.read.extend((side == Side::Before).then_some(field));
                     (
                         within(

@@ -29,8 +29,12 @@ pub(super) fn abstraction(checker: &Checker, written: &Diagrams) -> Result<Abstr
     let wire = |wire: usize| (wire < circuit.gates().len()).then_some(Wire(wire));
     let id = |&index: &usize| (index < fields.len()).then_some(FieldId(index));
     let block = |(edge, block): (Edge, &written::AbstractBlock)| {
-        let change = |(field, signs): &(usize, [i8; 2])| {
-            Some(Change { field: id(field)?, trend: Trend(signs.map(|sign| sign.cmp(&0))) })
+        let change = |(field, result, signs): &(usize, usize, [i8; 2])| {
+            Some(Change {
+                field: id(field)?,
+                result: wire(*result)?,
+                trend: Trend(signs.map(|sign| sign.cmp(&0))),
+            })
         };
         Some(AbstractBlock {
             from: edge.from.index(),
@@ -46,7 +50,7 @@ pub(super) fn abstraction(checker: &Checker, written: &Diagrams) -> Result<Abstr
                 .map(change)
                 .collect::<Option<_>>()
                 .filter(|_| block.changes.is_sorted_by(|a, b| a.0 < b.0))?,
-            relation: wire(block.relation)?,
+            lemmas: block.lemmas.iter().copied().map(wire).collect::<Option<_>>()?,
         })
     };
     let halts = program.locations().filter(|&location| {
@@ -65,7 +69,13 @@ pub(super) fn abstraction(checker: &Checker, written: &Diagrams) -> Result<Abstr
             .map(|live| live.nodes(fields.len()))
             .collect::<Option<_>>()
             .ok_or_else(|| malformed("a location"))?,
-        axiom: wire(written.axiom).ok_or_else(|| malformed("the axiom"))?,
+        axioms: written
+            .axioms
+            .iter()
+            .copied()
+            .map(wire)
+            .collect::<Option<_>>()
+            .ok_or_else(|| malformed("an axiom"))?,
         halts: halts.map(|location| location.index()).collect(),
         start: start.index(),
         has_set_up,
