@@ -6,7 +6,7 @@ use absint_budget as budget;
 use absint_finite::{Checker, Structure};
 use absint_kripke::{Modality, Relation, State, Truth, complement, set_where};
 use absint_logic::{Atom, Id, Node, Quantifier, World};
-use absint_smt::solve_once;
+use absint_smt::{Deepening, Numbers};
 use absint_system::{Effort, Engine, Finding, InitialStates, Knowledge, Problem, locations_where};
 use absint_terms::{Boolean, Evaluation, Integer, Variable};
 use itertools::Itertools;
@@ -14,9 +14,6 @@ use rustc_hash::FxHashMap;
 
 use crate::unrolling::Unrolling;
 
-/// The fewest of Z3's resource units for a question, and for each integer term in it.
-const RESOURCE_UNITS: u32 = 300_000;
-const UNITS_FOR_A_TERM: u32 = 2_000;
 const QUESTIONS_IN_A_TURN: usize = 2;
 /// Of the positions times the blocks and the variables.
 const LARGEST_UNROLLING: usize = 2_000_000;
@@ -24,10 +21,7 @@ const LARGEST_UNROLLING: usize = 2_000_000;
 /// Bounded search, as an engine.
 pub struct Bounded<'p> {
     problem: &'p Problem<'p>,
-    unrolling: Option<Unrolling<'p>>,
-    /// The length of the runs that are asked for next, and Z3's limit for that.
-    depth: usize,
-    resource_units: u32,
+    asking: Option<(Unrolling<'p>, Deepening)>,
     is_exhausted: bool,
 }
 
@@ -51,36 +45,30 @@ fn sought(problem: &Problem) -> Option<(Id, Id, Id)> {
 
 impl<'p> Bounded<'p> {
     pub fn new(problem: &'p Problem<'p>) -> Bounded<'p> {
-        Bounded { problem, unrolling: None, depth: 0, resource_units: RESOURCE_UNITS, is_exhausted: false }
+        Bounded { problem, asking: None, is_exhausted: false }
     }
 
-    /// That a short run is not there can be much harder to show than that a longer one is, so the runs
-    /// grow even when Z3 gives up.
     fn ask(&mut self) -> Option<Finding> {
         let (problem, (decisive, formula, path)) = (self.problem, sought(self.problem)?);
         let Problem { program, question, closure, .. } = problem;
         let has_cycles = !question.always_has_path(program) || closure.invariants_in(!formula).is_none();
         // It is put back only once it is whole again.
-        let mut unrolling =
-            self.unrolling.take().unwrap_or_else(|| Unrolling::new(problem, path, has_cycles));
-        // A cycle often needs a position for each of its goals.
-        self.depth = self.depth.max(2 + unrolling.goal_count());
-        while unrolling.positions.len() <= self.depth && !self.is_exhausted {
-            let size = unrolling.positions.len() * program.edges().len() * program.variables().len().max(1);
-            self.is_exhausted = !unrolling.extend() || size > LARGEST_UNROLLING;
+        let (mut unrolling, mut deepening) = self.asking.take().unwrap_or_else(|| {
+            // A cycle often needs a position for each of its goals.
+            let unrolling = Unrolling::new(problem, path, has_cycles);
+            let depth = 2 + unrolling.goal_count();
+            (unrolling, Deepening::new(depth, Numbers::Unbounded))
+        });
+        let size = program.edges().len() * program.variables().len().max(1);
+        let mut can_grow = true;
+        while can_grow && unrolling.positions.len() <= deepening.depth() {
+            can_grow = size * unrolling.positions.len() <= LARGEST_UNROLLING && unrolling.extend();
         }
         let closes = unrolling.closes();
         let wanted = unrolling.steady.terms.or([unrolling.exits(), &[closes]].concat());
-        let size = u32::try_from(unrolling.steady.terms.integers_within(wanted).len()).unwrap_or(u32::MAX);
-        self.resource_units = self.resource_units.max(size.saturating_mul(UNITS_FOR_A_TERM));
-        let answer = solve_once(&unrolling.steady.terms, wanted, self.resource_units);
-        tracing::info!(depth = self.depth, units = self.resource_units, found = ?answer.as_ref().map(Option::is_some), "bounded search");
-        (self.depth, self.resource_units) = match answer {
-            Ok(_) => (2 * self.depth, self.resource_units),
-            Err(_) => (self.depth + self.depth / 2, self.resource_units.saturating_mul(3)),
-        };
-        let Ok(Some(model)) = answer else {
-            self.unrolling = Some(unrolling);
+        let Some(model) = deepening.solve(&unrolling.steady.terms, wanted) else {
+            self.is_exhausted = !can_grow && !deepening.has_run_out();
+            self.asking = Some((unrolling, deepening));
             return None;
         };
         self.is_exhausted = true;

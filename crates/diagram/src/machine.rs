@@ -35,6 +35,7 @@ pub struct Machine<'a> {
     pub leaving: Vec<Vec<usize>>,
     /// The variables of every field before a block.
     before: Diagram,
+    room: Room,
     relations: Vec<OnceCell<Relation>>,
     wires: RefCell<Vec<Option<Diagram>>>,
 }
@@ -74,6 +75,7 @@ impl<'a> Machine<'a> {
             wires: vec![None; abstraction.circuit.gates().len()].into(),
             moves,
             leaving,
+            room,
         }
     }
 
@@ -89,7 +91,7 @@ impl<'a> Machine<'a> {
                 self.space.truth(unit),
                 |whole, set| {
                     let whole = both(&whole, &set);
-                    if self.space.account(&whole) > LARGEST_GATE {
+                    if self.space.account(&whole) > LARGEST_GATE && self.room != Room::Vast {
                         budget::give_up();
                     }
                     whole

@@ -28,6 +28,8 @@ const OPERATIONS_FOR_A_MEASUREMENT: u32 = 64;
 pub enum Room {
     Small,
     Large,
+    /// For work that is known to come to an end, and must not be given up.
+    Vast,
 }
 
 /// A set. Equal sets of one [`Space`] are equal values.
@@ -151,9 +153,9 @@ impl Space {
         {
             budget::give_up();
         }
-        let remembered = 1 << if room == Room::Large { 21 } else { (11 + total / 4).min(16) };
+        let remembered = 1 << if room == Room::Small { (11 + total / 4).min(16) } else { 21 };
         // Room for nodes is only reserved. It also bounds the time of one operation, which cannot be interrupted.
-        let most_nodes = 1 << if room == Room::Large { 23 } else { 20 };
+        let most_nodes = 1 << [20, 23, 25][room as usize];
         budget::spend(remembered / 8);
         let manager = new_manager(most_nodes, remembered, 1);
         manager.with_manager_exclusive(|manager| manager.add_vars(2 * total));

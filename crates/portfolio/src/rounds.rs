@@ -5,7 +5,7 @@ use std::rc::Rc;
 use absint_bounded::Bounded;
 use absint_budget as budget;
 use absint_explicit::Explorer;
-use absint_pdr::Reachability;
+use absint_safety::{Reachability, Unrolled};
 use absint_symbolic::Symbolic;
 use absint_system::{Effort, Engine, Goal, Knowledge, Problem};
 use absint_temporal::{CubeEngine, Linearised, Technique};
@@ -78,6 +78,7 @@ impl<'p> Rounds<'p> {
             (Solver::Explicit, _) => Box::new(Explorer::new(self.problem)),
             (Solver::Pdr, _) => Box::new(Reachability::new(self.problem)),
             (Solver::Diagrams, _) => Box::new(Symbolic::new(self.problem)),
+            (Solver::Bounded, _) if self.features.is_invariance => Box::new(Unrolled::new(self.problem)),
             (Solver::Bounded, _) => Box::new(Bounded::new(self.problem)),
             (Solver::Abstraction, Method::Abstraction(separation)) => {
                 on_cubes(absint_refine::technique(absint_refine::Options {

@@ -3,7 +3,7 @@
 use absint_bounded::seeks_run;
 use absint_budget::Handicap;
 use absint_explicit::has_only_control;
-use absint_pdr::asks_for_invariant;
+use absint_safety::asks_for_invariant;
 use absint_symbolic::suits_diagrams;
 use absint_system::{Knowledge, Problem};
 
@@ -74,7 +74,7 @@ pub(crate) struct Features {
     /// It is finite, or has many variables or blocks.
     pub is_large: bool,
     /// It asks whether a condition always holds.
-    is_invariance: bool,
+    pub is_invariance: bool,
     suits_diagrams: bool,
     seeks_run: bool,
     may_sample: bool,
@@ -116,8 +116,6 @@ impl Features {
     /// Steps are of about a tenth of a microsecond.
     pub fn lanes(&self, method: Method) -> (Handicap, Vec<(Solver, Handicap)>) {
         let from = |start, stride| Handicap { start, stride };
-        // Spacer finds most runs to a state too.
-        let bounded = if self.is_invariance { 4 } else { 1 };
         let rivals = match self.is_large {
             // Few variables with unbounded values are the commonest question, and need an exact precondition.
             // Cubes have it to themselves for some hundredths of a second, and Z3 starts later still.
@@ -132,7 +130,7 @@ impl Features {
                 (Solver::Explicit, true, from(0, 1)),
                 (Solver::Diagrams, self.suits_diagrams, from(10_000, 1)),
                 (Solver::Pdr, self.is_invariance, from(100_000, if self.is_finite { 4 } else { 1 })),
-                (Solver::Bounded, self.seeks_run && !self.is_finite, from(200_000, bounded)),
+                (Solver::Bounded, self.seeks_run && !self.is_finite, from(200_000, 1)),
             ],
         };
         let rivals = rivals

@@ -5,6 +5,7 @@
 //! effort. Giving up is an [`Unknown`], never an answer.
 
 mod decode;
+mod deepening;
 mod encode;
 mod encoder;
 mod hitting;
@@ -13,15 +14,17 @@ mod lift;
 mod script;
 mod session;
 mod terms;
+mod words;
 
 use absint_arith::{Constraint, Point, Set, Var};
 use absint_budget::Stop;
 use z3::ast::Ast;
 
+pub use deepening::{Deepening, Numbers};
 pub use hitting::least_hitting_set;
 pub use horn::{HornAnswer, HornClause, HornSolver};
 pub use script::is_satisfiable;
-pub use terms::{TermSolver, solve_once};
+pub use terms::TermSolver;
 
 /// Why there is no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

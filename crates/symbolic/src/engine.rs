@@ -27,10 +27,9 @@ enum Attempt {
     Whole(u32),
 }
 
-const ATTEMPTS: [&[Attempt]; 5] = [
+const ATTEMPTS: [&[Attempt]; 4] = [
     &[Attempt::Brief],
     &[Attempt::Exact(1), Attempt::Exact(2), Attempt::Whole(0)],
-    &[Attempt::Whole(1)],
     &[Attempt::Whole(2)],
     &[Attempt::Whole(3), Attempt::Whole(4)],
 ];
@@ -70,18 +69,26 @@ impl<'p> Symbolic<'p> {
             Attempt::Brief => (0, BRIEF_STEPS),
             Attempt::Exact(level) | Attempt::Whole(level) => (level as usize, u64::MAX),
         };
-        while self.levels.len() <= level {
+        let is_whole = matches!(attempt, Attempt::Whole(0 | 2));
+        while self.levels.len() <= level + usize::from(is_whole) {
             self.levels.push((discover(source, self.levels.len() as u32).into(), false));
         }
         let (discovered, is_done) = self.levels[level].clone();
-        if is_done || (level > 0 && discovered == self.levels[level - 1].0) {
+        let is_like = |other: &(Rc<Discovered>, bool)| other.0 == discovered;
+        if is_done
+            || self.levels[..level]
+                .iter()
+                .any(|other| is_like(other) && (other.1 || matches!(attempt, Attempt::Exact(_))))
+        {
             return None;
         }
+        let may_refine = is_whole && !is_like(&self.levels[level + 1]);
         let (abstraction, tests) = abstraction(source, &discovered);
         tracing::info!(level, fields = abstraction.fields.len(), steps = budget::spent(), "abstracted");
-        let checked =
-            budget::attempt(steps, || check(source, &discovered, (abstraction, tests), attempt, effort))
-                .ok()?;
+        let checked = budget::attempt(steps, || {
+            check(source, &discovered, (abstraction, tests), (attempt, may_refine), effort)
+        })
+        .ok()?;
         self.levels[level].1 = checked.is_some();
         checked?
     }
@@ -101,7 +108,7 @@ fn check(
     source: &Source,
     discovered: &Discovered,
     (abstraction, tests): (Abstraction, Vec<(Id, Wire)>),
-    attempt: Attempt,
+    (attempt, may_refine): (Attempt, bool),
     effort: Effort,
 ) -> Option<Option<Finding>> {
     let (problem, began) = (source.problem, budget::spent());
@@ -120,7 +127,11 @@ fn check(
     let holds = checking.proved(problem.root);
     let holds_throughout =
         checking.initial.iter().zip(&*holds).all(|(initial, holds)| initial.is_subset_of(holds));
-    let fails = checking.proved(if holds_throughout { Id::FALSE } else { !problem.root });
+    // A coarse abstraction proves neither side, and the second is often the dearer.
+    let steps = if may_refine { 2 * (budget::spent() - began) + BRIEF_STEPS } else { u64::MAX };
+    let fails =
+        budget::attempt(steps, || checking.proved(if holds_throughout { Id::FALSE } else { !problem.root }));
+    let fails = fails.unwrap_or_else(|_| checking.proved(Id::FALSE));
     let is_settled =
         |location: usize| checking.initial[location].meets(&(&holds[location] | &fails[location]));
     if !holds_throughout && !(0..holds.len()).any(is_settled) {

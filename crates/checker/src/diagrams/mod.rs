@@ -8,23 +8,39 @@ mod reading;
 mod sets;
 mod upper;
 
+use absint_budget as budget;
 use absint_certificate::{CellBox, Diagrams, Shown};
-use absint_diagram::{Diagram, FieldId, Machine, Room};
+use absint_diagram::{Diagram, FieldId, Machine, Room, Wire};
+use absint_logic::Id;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use self::sets::Sets;
 use crate::condition::{Condition, all, any};
 use crate::error::{Error, ensure, entry, no_location};
 use crate::regions::{Checker, Preconditions};
 
-const MANY_NODES: usize = 3_000;
+/// A proof with so few nodes is first tried with small tables, for so many steps.
+const FEW_NODES: usize = 5_000;
+const FEW_STEPS: u64 = 2_000_000;
 
 pub(crate) fn check<'a>(checker: &Checker<'a>, written: &'a Diagrams, shows: &'a Shown) -> Result<(), Error> {
-    let (program, abstraction) = (checker.program, reading::abstraction(checker, written)?);
+    let abstraction = reading::abstraction(checker, written)?;
     let tests = fit::check(checker, &abstraction, &written.tests)?;
-    let machine =
-        Machine::new(&abstraction, if written.nodes.len() > MANY_NODES { Room::Large } else { Room::Small });
-    let mut sets = Sets::new(checker, &machine, written, tests)?;
+    let with = |room| check_claims(checker, &Machine::new(&abstraction, room), written, &tests, shows);
+    let brief =
+        (written.nodes.len() <= FEW_NODES).then(|| budget::attempt(FEW_STEPS, || with(Room::Small)).ok());
+    brief.flatten().unwrap_or_else(|| with(Room::Vast))
+}
+
+fn check_claims<'a>(
+    checker: &Checker<'a>,
+    machine: &Machine,
+    written: &'a Diagrams,
+    tests: &FxHashMap<Id, Wire>,
+    shows: &'a Shown,
+) -> Result<(), Error> {
+    let (program, mut sets) = (checker.program, Sets::new(checker, machine, written, tests.clone())?);
     for claim in &written.claims {
         checker.judge.count_table();
         sets.add_claim(claim)?;
@@ -50,7 +66,7 @@ pub(crate) fn check<'a>(checker: &Checker<'a>, written: &'a Diagrams, shows: &'a
         {
             let (sets_of_boxes, stores): (Vec<_>, Vec<_>) = boxes
                 .iter()
-                .map(|cells| read_box(&machine, here, cells))
+                .map(|cells| read_box(machine, here, cells))
                 .try_collect::<_, Vec<_>, _>()?
                 .into_iter()
                 .unzip();

@@ -1,15 +1,15 @@
-//! A turn: ask Spacer, and make a finding of what it says.
+//! Property-directed reachability (Bradley, 2011): ask Spacer, and make a finding of what it says.
 
 use absint_answer::{Bounds, Evidence, InductiveInvariant};
 use absint_arith::Set;
 use absint_budget as budget;
 use absint_explicit::Explorer;
-use absint_logic::{Atom, Id, Node};
 use absint_smt::{HornAnswer, HornClause, HornSolver, TermSolver};
 use absint_system::{Effort, Engine, Finding, Knowledge, Problem};
 use absint_terms::{Boolean, Substitution, Terms, Variable};
 use itertools::Itertools;
 
+use crate::clauses::Clauses;
 use crate::runs::trail;
 use crate::segments::Segments;
 
@@ -36,20 +36,6 @@ struct Asking {
     segments: Segments,
     clauses: Vec<HornClause>,
     solver: HornSolver,
-}
-
-/// Whether the engine takes `problem`.
-pub fn asks_for_invariant(problem: &Problem) -> bool {
-    invariant_of(problem).is_some()
-}
-
-/// The conditions that have to hold throughout for the formula to have this value.
-fn invariant_of(problem: &Problem) -> Option<(bool, Vec<Id>)> {
-    let Problem { closure, root, .. } = problem;
-    let is_encoded =
-        |id: Id| !matches!(closure[id], Node::Atom(Atom::Terminated | Atom::Initial | Atom::Unknown));
-    let sides = [(true, *root), (false, !*root)].into_iter().filter(|_| closure.ids().all(is_encoded));
-    sides.filter_map(|(truth, id)| Some((truth, closure.invariants_in(id)?))).find(|side| !side.1.is_empty())
 }
 
 impl<'p> Reachability<'p> {
@@ -98,20 +84,7 @@ impl Engine for Reachability<'_> {
 
 impl Asking {
     fn new(problem: &Problem) -> Option<Asking> {
-        let (truth, conditions) = invariant_of(problem)?;
-        let (mut segments, mut clauses) = (Segments::new(problem, &conditions), Vec::new());
-        for segment in &segments.all {
-            clauses.extend(segment.exits.iter().map(|&(head, visit)| HornClause {
-                premise: segment.head,
-                constraint: segment.visits[visit].is_made,
-                conclusion: Some((head, segment.visits[visit].store.clone())),
-            }));
-            if !segment.violations.is_empty() {
-                let constraint =
-                    segments.terms.or(segment.violations.iter().map(|violation| violation.0).collect());
-                clauses.push(HornClause { premise: segment.head, constraint, conclusion: None });
-            }
-        }
+        let Clauses { truth, mut segments, clauses } = Clauses::of(problem)?;
         let parameters = segments.heads.iter().map(|head| head.1.clone()).collect();
         Some(Asking {
             truth,

@@ -49,6 +49,8 @@ pub(crate) struct Segments {
     pub heads: Vec<(Location, Vec<Var>)>,
     /// The first is where runs begin, and then there is one for each head.
     pub all: Vec<Segment>,
+    /// How many the terms have.
+    pub choices: u32,
 }
 
 impl Segments {
@@ -63,6 +65,7 @@ impl Segments {
             [None].into_iter().chain((0..heads.len()).map(Some)).map(|head| encoding.segment(head)).collect();
         Segments {
             terms: encoding.terms,
+            choices: encoding.choices,
             heads: heads.iter().map(|&head| (head, live[head.index()].clone())).collect(),
             all,
         }
