@@ -1,4 +1,4 @@
-//! Questions that only explicit search or property-directed reachability answers at once.
+//! Questions that only some one engine answers at once.
 
 use itertools::Itertools;
 
@@ -74,11 +74,61 @@ fn locks(count: usize, last_release: usize) -> String {
 
 #[test]
 fn many_conditional_locks_have_an_invariant_or_a_run() {
-    let (run, kinds) = certified(&locks(20, 19), "c", "safety");
+    let (run, kinds) = certified(&locks(20, 19), "c", "safety --method pdr");
     assert_eq!((run.status, &kinds[..]), (0, &["invariant".to_owned()][..]), "{}", run.transcript());
     let answer = certified(&locks(20, 0), "c", "safety --method pdr --json").0.json();
     assert_eq!([&answer["verdict"], &answer["engine"]], ["fails", "pdr"]);
     assert!(answer["counterexample"].is_object(), "{answer}");
+}
+
+#[test]
+fn conditional_locks_cost_diagrams_little_and_bounded_search_finds_the_bug() {
+    let answer = certified(&locks(100, 99), "c", "safety --json").0.json();
+    assert_eq!([&answer["verdict"], &answer["engine"]], ["holds", "diagrams"]);
+    let answer = certified(&locks(20, 0), "c", "safety --method bounded --json").0.json();
+    assert_eq!([&answer["verdict"], &answer["engine"]], ["fails", "bounded"]);
+    assert!(answer["counterexample"].is_object(), "{answer}");
+}
+
+/// Jobs come in until the door is shut, and pass through so many queues.
+fn queues(count: usize) -> String {
+    let set_up = (0..count).map(|i| format!("q{i} := 0;")).join(" ");
+    let mut moves = (1..count)
+        .map(|i| format!("FROM: l; assume(q{0} > 0); q{0} := q{0} - 1; q{i} := q{i} + 1; TO: l;", i - 1));
+    format!(
+        "START: s; FROM: s; shut := 0; {set_up} TO: l;
+        FROM: l; assume(shut == 0); q0 := q0 + 1; TO: l; FROM: l; assume(shut == 0); shut := 1; TO: l;
+        FROM: l; assume(q{last} > 0); q{last} := q{last} - 1; TO: l; {}",
+        moves.join("\n"),
+        last = count - 1
+    )
+}
+
+#[test]
+fn counters_are_ranks_for_both_quantifiers() {
+    let empty = (0..12).map(|i| format!("q{i} == 0")).join(" && ");
+    for (formula, status) in [
+        (format!("AG(shut == 1 -> AF({empty}))"), 0),
+        (format!("AG AF({empty})"), 1),
+        (format!("AG EF({empty})"), 0),
+        ("AG q11 < 50".to_owned(), 1),
+    ] {
+        let (run, kinds) = certified(&queues(12), "t2", &format!("ctlstar '{formula}' --method diagrams"));
+        assert_eq!((run.status, &kinds[..]), (status, &["diagrams".to_owned()][..]), "{}", run.transcript());
+        assert!(!run.stdout.contains("no counterexample"), "{}", run.transcript());
+    }
+}
+
+#[test]
+fn a_cycle_may_shift_values_only_the_way_that_its_guards_allow() {
+    let program = |guard: &str| {
+        format!(
+            "START: s; FROM: s; x := 0; y := 0; TO: l; FROM: l; z := nondet(); assume(z > x + y && {guard}); x := z; y := 1 - y; TO: l;"
+        )
+    };
+    let (run, kinds) = certified(&program("x >= 0"), "t2", "terminate --method bounded");
+    assert_eq!((run.status, &kinds[..]), (1, &["lasso".to_owned()][..]), "{}", run.transcript());
+    assert_eq!(certified(&program("x < 1000"), "t2", "terminate --method bounded --timeout 0.5").0.status, 2);
 }
 
 fn clauses(query: &str) -> String {
@@ -102,6 +152,21 @@ fn horn_clauses_are_satisfiable_if_no_run_comes_to_the_error() {
         let (run, _) = certified(&clauses(query), "smt2", "safety --chccomp");
         assert_eq!(run.stdout.lines().next(), Some(word), "{query}\n{}", run.transcript());
     }
+}
+
+#[test]
+fn a_model_satisfies_its_clauses() {
+    let clauses =
+        clauses("(forall ((n Int) (b Bool)) (=> (start n b) (or (< n 0) (and (= n 0) (not b))) error))");
+    let run = absint_on(&clauses, "safety input.t2 --format smt2 --chccomp --model");
+    let model = run.stdout.strip_prefix("sat\n(").and_then(|rest| rest.strip_suffix(")\n"));
+    let asserted = &clauses[clauses.find("(assert").unwrap()..clauses.find("(check-sat").unwrap()];
+    let script = format!(
+        "{}\n(assert (not (and {})))",
+        model.expect(&run.stdout),
+        asserted.replace("(assert", "(and true")
+    );
+    assert_eq!(absint_smt::is_satisfiable(&script, false), Ok(false), "{script}");
 }
 
 #[test]

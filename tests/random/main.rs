@@ -13,6 +13,7 @@ mod search;
 #[path = "../seeds.rs"]
 mod seeds;
 mod stopped;
+mod symbolic;
 
 use std::ops::Range;
 

@@ -19,7 +19,12 @@ use crate::reachability::invariance;
 use crate::{Case, Family, seeds};
 
 /// Pairs of texts, of which a mutant has one for the other.
-const SWAPS: [[&str; 2]; 16] = [
+const SWAPS: [[&str; 2]; 21] = [
+    ["\"certain\":1,", "\"certain\":0,"],
+    ["[-1,1]", "[-1,-1]"],
+    ["\"holds\":[]", "\"holds\":[[]]"],
+    ["\"fails\":[]", "\"fails\":[[]]"],
+    ["\"facts\":[]", "\"facts\":[2]"],
     ["\"open\":\"", "\"open\":\"1"],
     ["\"nodes\":\"", "\"nodes\":\"f"],
     [" >= 0", " + 1 >= 0"],
@@ -106,12 +111,22 @@ fn every_false_mutant_about_an_invariant_is_rejected() {
     reject_false_mutants(Method::Pdr, 2);
 }
 
+#[test]
+fn every_false_mutant_about_diagrams_is_rejected() {
+    reject_false_mutants(Method::Diagrams, 4);
+}
+
+#[test]
+fn every_false_mutant_about_a_lasso_is_rejected() {
+    reject_false_mutants(Method::Bounded, 2);
+}
+
 fn reject_false_mutants(method: Method, fewest_reasons: usize) {
     let (mut false_mutants, mut reasons) = (0, std::collections::BTreeSet::new());
     for seed in seeds(0..60) {
         let family = Family {
             fairness: seed % 3 == 1,
-            past: seed % 3 == 2,
+            past: seed % 3 == 2 && !matches!(method, Method::Diagrams | Method::Bounded),
             is_bounded: method == Method::Explicit,
             ..Family::default()
         };

@@ -15,6 +15,8 @@ const LEAD: u64 = 30_000;
 pub struct Handicap {
     pub start: u64,
     pub stride: u64,
+    /// It has lost once it is beyond this.
+    pub horizon: u64,
 }
 
 /// One of the computations in a race. It takes part through [`Limits::lane`](crate::Limits::lane).
@@ -40,7 +42,7 @@ struct Standings {
 #[derive(Debug)]
 struct Runner {
     position: u64,
-    stride: u64,
+    handicap: Handicap,
     status: Status,
 }
 
@@ -59,7 +61,7 @@ impl Lane {
     /// The lanes of a new race, of which so many run at once.
     pub fn race(handicaps: &[Handicap], cores: usize) -> Vec<Lane> {
         let runner =
-            |&Handicap { start, stride }| Runner { position: start, stride, status: Status::Unstarted };
+            |&handicap: &Handicap| Runner { position: handicap.start, handicap, status: Status::Unstarted };
         let standings =
             Mutex::new(Standings { runners: handicaps.iter().map(runner).collect(), cores: cores.max(1) });
         let race =
@@ -74,7 +76,7 @@ impl Lane {
         if matches!(runner.status, Status::Finished | Status::Out) {
             return;
         }
-        runner.position += steps * runner.stride;
+        runner.position += steps * runner.handicap.stride;
         let (position, is_running) = (runner.position, runner.status == Status::Running);
         self.race.settle(&mut standings);
         if is_running
@@ -149,15 +151,16 @@ impl Race {
                 .map(|(runner, index)| (runner.position, index))
                 .collect()
         };
-        if let Some(best) = with(runners, Status::Finished).into_iter().min() {
-            for (index, runner) in
-                runners.iter_mut().enumerate().filter(|(index, runner)| (runner.position, *index) > best)
-            {
+        let best = with(runners, Status::Finished).into_iter().min();
+        for ((runner, (signal, has_lost)), index) in runners.iter_mut().zip(&self.signals).zip(0..) {
+            let is_beaten = best.is_some_and(|best| (runner.position, index) > best);
+            if is_beaten || runner.position > runner.handicap.horizon {
                 runner.status = Status::Out;
-                self.signals[index].1.store(true, Ordering::Relaxed);
-                self.signals[index].0.notify_one();
+                has_lost.store(true, Ordering::Relaxed);
             }
-            self.signals[best.1].0.notify_one();
+            if matches!(runner.status, Status::Finished | Status::Out) {
+                signal.notify_one();
+            }
         }
         let started =
             runners.iter().filter(|runner| !matches!(runner.status, Status::Unstarted | Status::Out));
@@ -209,7 +212,7 @@ mod tests {
 
     #[test]
     fn the_lane_that_finishes_earliest_wins_on_any_number_of_cores() {
-        let lane = |start, stride, steps| (Handicap { start, stride }, steps);
+        let lane = |start, stride, steps| (Handicap { start, stride, horizon: u64::MAX }, steps);
         for cores in 1..=4 {
             assert_eq!(
                 winners(&[lane(0, 1, None), lane(0, 1, Some(300_001)), lane(0, 1, Some(300_000))], cores),
@@ -218,6 +221,8 @@ mod tests {
             assert_eq!(winners(&[lane(0, 4, Some(100_000)), lane(0, 1, Some(399_999))], cores), [1]);
             assert_eq!(winners(&[lane(0, 1, Some(200_000)), lane(200_000, 1, Some(0))], cores), [0]);
             assert_eq!(winners(&[lane(0, 1, None), lane(500_000, 1, Some(10))], cores), [1]);
+            let short = (Handicap { start: 0, stride: 1, horizon: 999 }, Some(1000));
+            assert_eq!(winners(&[lane(0, 1, Some(100_000)), short], cores), [0]);
         }
     }
 }

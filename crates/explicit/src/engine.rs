@@ -19,6 +19,8 @@ use crate::trail::Trail;
 
 /// A search that cannot close can only find runs, and most that it finds are short. It gets a share.
 const SHARE_IF_OPEN: u64 = 8;
+/// In a race it then leaves the cores to the others for so many times as long as it has taken.
+const HANDICAP_IF_OPEN: u64 = 4;
 /// A larger program gets no longer turns, since its graph is worth checking just as early.
 const MOST_BLOCKS_COUNTED: usize = 400;
 /// The steps of a check, for each state and edge. More would mean that an automaton has outgrown the graph.
@@ -124,6 +126,9 @@ impl Engine for Explorer<'_> {
             }
         };
         budget::attempt(u64::MAX, grow).ok()?;
+        if share(search) < steps {
+            budget::pass_time(HANDICAP_IF_OPEN * (budget::spent() - before));
+        }
         let size = search.state_count() + search.edge_count();
         tracing::info!(states = search.state_count(), edges = search.edge_count(), "searched");
         let finding = budget::attempt(steps + CHECKING_STEPS * size as u64, || begun.check()).ok()?;

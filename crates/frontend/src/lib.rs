@@ -20,6 +20,7 @@ pub use format::Format;
 pub use formula::{Subject, parse_formula_alone, parse_module_formula, parse_printed_formula};
 pub use formula::{parse_condition, parse_fairness, parse_fixpoint_formula, parse_formula, parse_place};
 pub use formula::{parse_state, parse_variable};
+pub use its::horn::{Predicate, horn_predicates};
 pub use kripke::{MAX_LABELS, parse_kripke};
 pub use marks::marked_environment;
 pub use model_program::program_of_model;

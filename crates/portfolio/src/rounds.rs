@@ -5,7 +5,7 @@ use std::rc::Rc;
 use absint_bounded::Bounded;
 use absint_budget as budget;
 use absint_explicit::Explorer;
-use absint_safety::{Reachability, Unrolled};
+use absint_safety::{Guidance, Reachability, Unrolled};
 use absint_symbolic::Symbolic;
 use absint_system::{Effort, Engine, Goal, Knowledge, Problem};
 use absint_temporal::{CubeEngine, Linearised, Technique};
@@ -76,7 +76,8 @@ impl<'p> Rounds<'p> {
         let on_cubes = |technique| Box::new(CubeEngine::new(linearised.clone(), technique));
         match (solver, self.options.method) {
             (Solver::Explicit, _) => Box::new(Explorer::new(self.problem)),
-            (Solver::Pdr, _) => Box::new(Reachability::new(self.problem)),
+            (Solver::Pdr, _) => Box::new(Reachability::new(self.problem, Guidance::Local)),
+            (Solver::GuidedPdr, _) => Box::new(Reachability::new(self.problem, Guidance::Global)),
             (Solver::Diagrams, _) => Box::new(Symbolic::new(self.problem)),
             (Solver::Bounded, _) if self.features.is_invariance => Box::new(Unrolled::new(self.problem)),
             (Solver::Bounded, _) => Box::new(Bounded::new(self.problem)),

@@ -37,6 +37,8 @@ pub(crate) enum Solver {
     Prophecy,
     Explicit,
     Pdr,
+    /// Spacer with global guidance.
+    GuidedPdr,
     Diagrams,
     Bounded,
     Abstraction,
@@ -49,7 +51,7 @@ impl Solver {
             Solver::Tableau | Solver::Sample => "tableau",
             Solver::Prophecy => "prophecy",
             Solver::Explicit => "explicit",
-            Solver::Pdr => "pdr",
+            Solver::Pdr | Solver::GuidedPdr => "pdr",
             Solver::Diagrams => "diagrams",
             Solver::Bounded => "bounded",
             Solver::Abstraction => "abstraction",
@@ -73,6 +75,7 @@ pub(crate) struct Features {
     is_finite: bool,
     /// It is finite, or has many variables or blocks.
     pub is_large: bool,
+    is_huge: bool,
     /// It asks whether a condition always holds.
     pub is_invariance: bool,
     suits_diagrams: bool,
@@ -85,6 +88,8 @@ pub(crate) struct Features {
 /// From this many live variables, or blocks, cubes often multiply beyond any budget.
 const MANY_VARIABLES: usize = 7;
 const MANY_BLOCKS: usize = 80;
+/// From this many blocks, cubes and Spacer seldom add to what they find at once.
+const HUGE: usize = 400;
 
 impl Features {
     pub fn of(problem: &Problem) -> Features {
@@ -103,6 +108,7 @@ impl Features {
                 || (is_closed
                     && (program.edges().len() >= MANY_BLOCKS
                         || (program.variables().len() >= MANY_VARIABLES && has_many_variables()))),
+            is_huge: program.edges().len() >= HUGE,
             is_invariance: asks_for_invariant(problem),
             suits_diagrams: suits_diagrams(problem),
             seeks_run: seeks_run(problem),
@@ -112,45 +118,42 @@ impl Features {
     }
 
     /// The handicap of the first lane, which has the turns of [`Method::turns`], and the engines that race it.
-    ///
-    /// Steps are of about a tenth of a microsecond.
+    /// Ten million steps take about a second.
     pub fn lanes(&self, method: Method) -> (Handicap, Vec<(Solver, Handicap)>) {
-        let from = |start, stride| Handicap { start, stride };
-        let rivals = match self.is_large {
+        let from = |start, stride| Handicap { start, stride, horizon: u64::MAX };
+        let is_for_spacer = self.is_invariance && !self.is_finite && !self.is_huge;
+        let (first, rivals) = match (method, self.is_large) {
             // Few variables with unbounded values are the commonest question, and need an exact precondition.
-            // Cubes have it to themselves for some hundredths of a second, and Z3 starts later still.
-            false => [
-                (Solver::Explicit, false, from(0, 1)),
-                (Solver::Diagrams, self.suits_diagrams, from(400_000, 2)),
-                (Solver::Pdr, self.is_invariance, from(400_000, 2)),
-                (Solver::Bounded, self.seeks_run, from(1_000_000, 4)),
-            ],
-            // Most states are soon listed, or never. Diagrams take a moment to build, and Z3 to start.
-            true => [
-                (Solver::Explicit, true, from(0, 1)),
-                (Solver::Diagrams, self.suits_diagrams, from(10_000, 1)),
-                (Solver::Pdr, self.is_invariance, from(100_000, if self.is_finite { 4 } else { 1 })),
-                (Solver::Bounded, self.seeks_run && !self.is_finite, from(200_000, 1)),
-            ],
-        };
-        let rivals = rivals
-            .into_iter()
-            .filter(|rival| rival.1 && method == Method::Auto)
-            .map(|rival| (rival.0, rival.2));
-        // Cubes multiply with each flag. However large the program is, intervals may still settle it at once.
-        (
-            from(
-                0,
-                if self.is_finite {
-                    8
-                } else if self.is_large {
-                    2
-                } else {
-                    1
-                },
+            // Cubes have it to themselves for some hundredths of a second.
+            (Method::Auto, false) => (
+                1,
+                vec![
+                    (Solver::Diagrams, self.suits_diagrams, from(400_000, 2)),
+                    (Solver::Pdr, self.is_invariance, from(400_000, 2)),
+                    (Solver::GuidedPdr, self.is_invariance, from(2_000_000, 4)),
+                    (Solver::Bounded, self.seeks_run, from(1_000_000, 4)),
+                ],
             ),
-            rivals.collect(),
-        )
+            // Cubes multiply with each flag, though intervals may settle the largest program at once. Most
+            // states are soon listed, or never. Diagrams take a moment to build, and Z3 to start.
+            (Method::Auto, true) => (
+                if self.is_finite || self.is_huge { 8 } else { 3 },
+                vec![
+                    (Solver::Explicit, true, from(0, 1)),
+                    (Solver::Diagrams, self.suits_diagrams, from(10_000, if is_for_spacer { 2 } else { 1 })),
+                    (Solver::Pdr, self.is_invariance, from(50_000, if is_for_spacer { 1 } else { 3 })),
+                    (Solver::GuidedPdr, is_for_spacer, from(1_500_000, 1)),
+                    (
+                        Solver::Bounded,
+                        self.seeks_run && !self.is_finite,
+                        from(200_000, if is_for_spacer { 2 } else { 1 }),
+                    ),
+                ],
+            ),
+            (Method::Pdr, _) => (1, vec![(Solver::GuidedPdr, self.is_invariance, from(1_500_000, 1))]),
+            _ => (1, Vec::new()),
+        };
+        (from(0, first), rivals.into_iter().filter(|rival| rival.1).map(|rival| (rival.0, rival.2)).collect())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::thread;
 
 use absint_answer::{Answer, Question, Reason};
-use absint_budget::{self as budget, Lane, Limits, Stop};
+use absint_budget::{self as budget, Handicap, Lane, Limits, Stop};
 use absint_program::Program;
 use absint_system::{Knowledge, Problem, StepsAsStates};
 
@@ -54,11 +54,18 @@ fn run(rounds: &Rounds, limits: &Limits, mut known: Knowledge) -> (Knowledge, Op
 fn race(first: &Rounds) -> (Knowledge, Option<Stop>) {
     let (options, nothing) = (first.options, || Knowledge::new(first.problem.question.initial));
     let (handicap, rivals) = first.features.lanes(options.method);
-    let handicaps: Vec<_> = [handicap].into_iter().chain(rivals.iter().map(|rival| rival.1)).collect();
+    // A limit on steps is the calling thread's, and the other lanes go as far as it lets the first.
+    let steps_left = options
+        .limits
+        .last_step
+        .map_or(u64::MAX, |last| last.saturating_sub(budget::spent()))
+        .min(budget::left());
+    let rival =
+        |rival: &(_, Handicap)| Handicap { horizon: steps_left.saturating_mul(handicap.stride), ..rival.1 };
+    let handicaps: Vec<_> = [handicap].into_iter().chain(rivals.iter().map(rival)).collect();
     let lanes = Lane::race(&handicaps, options.jobs.map_or_else(|| *CORES, NonZeroUsize::get));
-    let steps_left = options.limits.last_step.map(|last| last.saturating_sub(budget::spent()));
     let compete = |rounds: &Rounds, lane: &Lane| {
-        let last_step = steps_left.map(|left| budget::spent() + left);
+        let last_step = options.limits.last_step.filter(|_| rounds.is_first);
         let outcome =
             run(rounds, &Limits { lane: Some(lane.clone()), last_step, ..options.limits.clone() }, nothing());
         Some(outcome).filter(|_| !lane.has_lost())

@@ -11,6 +11,7 @@ mod runs;
 mod segments;
 mod unrolled;
 
+pub use absint_smt::Guidance;
 pub use clauses::asks_for_invariant;
 pub use pdr::Reachability;
 pub use unrolled::Unrolled;

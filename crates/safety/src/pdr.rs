@@ -4,7 +4,7 @@ use absint_answer::{Bounds, Evidence, InductiveInvariant};
 use absint_arith::Set;
 use absint_budget as budget;
 use absint_explicit::Explorer;
-use absint_smt::{HornAnswer, HornClause, HornSolver, TermSolver};
+use absint_smt::{Guidance, HornAnswer, HornClause, HornSolver, TermSolver};
 use absint_system::{Effort, Engine, Finding, Knowledge, Problem};
 use absint_terms::{Boolean, Substitution, Terms, Variable};
 use itertools::Itertools;
@@ -19,6 +19,7 @@ const RESOURCE_UNITS: u32 = 100_000;
 /// Property-directed reachability, as an engine.
 pub struct Reachability<'p> {
     problem: &'p Problem<'p>,
+    guidance: Guidance,
     state: State<'p>,
 }
 
@@ -39,16 +40,22 @@ struct Asking {
 }
 
 impl<'p> Reachability<'p> {
-    pub fn new(problem: &'p Problem<'p>) -> Reachability<'p> {
-        Reachability { problem, state: State::Fresh }
+    pub fn new(problem: &'p Problem<'p>, guidance: Guidance) -> Reachability<'p> {
+        Reachability { problem, guidance, state: State::Fresh }
     }
 }
 
 impl Engine for Reachability<'_> {
     fn advance(&mut self, known: &Knowledge, effort: Effort) -> Option<Finding> {
+        // An invariant and a run each give the verdict, and no more of a precondition.
+        if known.is_decided() {
+            return None;
+        }
         let (problem, steps) = (self.problem, effort.steps(self.problem.program.edges().len()));
         if let State::Fresh = self.state {
-            self.state = State::Asking(budget::attempt(8 * steps, || Asking::new(problem)).ok()??.into());
+            self.state = State::Asking(
+                budget::attempt(8 * steps, || Asking::new(problem, self.guidance)).ok()??.into(),
+            );
         }
         if let State::Asking(asking) = &mut self.state {
             let mut ask = |share: u32| {
@@ -83,12 +90,12 @@ impl Engine for Reachability<'_> {
 }
 
 impl Asking {
-    fn new(problem: &Problem) -> Option<Asking> {
+    fn new(problem: &Problem, guidance: Guidance) -> Option<Asking> {
         let Clauses { truth, mut segments, clauses } = Clauses::of(problem)?;
         let parameters = segments.heads.iter().map(|head| head.1.clone()).collect();
         Some(Asking {
             truth,
-            solver: HornSolver::new(&mut segments.terms, parameters, &clauses),
+            solver: HornSolver::new(&mut segments.terms, parameters, &clauses, guidance),
             segments,
             clauses,
         })

@@ -56,7 +56,12 @@ pub(crate) struct Segments {
 impl Segments {
     /// The segments of the program, in which each of the `conditions` is to hold throughout.
     pub fn new(problem: &Problem, conditions: &[Id]) -> Segments {
-        let Loops { heads, rank } = loop_heads(problem.program);
+        let Loops { mut heads, rank } = loop_heads(problem.program);
+        if problem.goal.needs_every_assertion {
+            let is_inner =
+                |location: &Location| rank[location.index()] > 0 && *location != problem.program.start();
+            heads = problem.program.locations().filter(is_inner).merge(heads).dedup().collect();
+        }
         let live = problem.live().iter().map(|live| live.iter().collect_vec()).collect_vec();
         let (terms, choices, places) = Default::default();
         let mut encoding =

@@ -39,11 +39,26 @@ pub struct HornSolver {
     contradiction: FuncDecl,
 }
 
+/// How Spacer generalises its lemmas. Each way solves clauses that the other does not.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guidance {
+    /// Each by itself.
+    Local,
+    /// Also from the pattern of several (Krishnan, Chen, Shoham and Gurfinkel, 2020).
+    Global,
+}
+
 impl HornSolver {
     /// Each predicate is given by its parameters.
-    pub fn new(terms: &mut Terms, parameters: Vec<Vec<Var>>, clauses: &[HornClause]) -> HornSolver {
+    pub fn new(
+        terms: &mut Terms,
+        parameters: Vec<Vec<Var>>,
+        clauses: &[HornClause],
+        guidance: Guidance,
+    ) -> HornSolver {
         let (fixedpoint, mut params) = (Fixedpoint::new(), Params::new());
         params.set_symbol("engine", "spacer");
+        params.set_bool("spacer.global", guidance == Guidance::Global);
         // Each of these removes predicates or parameters, and the answer has to speak of all.
         for transformation in [
             "slice",

@@ -6,6 +6,7 @@
 
 mod decode;
 mod deepening;
+mod definition;
 mod encode;
 mod encoder;
 mod hitting;
@@ -21,8 +22,9 @@ use absint_budget::Stop;
 use z3::ast::Ast;
 
 pub use deepening::{Deepening, Numbers};
+pub use definition::definition;
 pub use hitting::least_hitting_set;
-pub use horn::{HornAnswer, HornClause, HornSolver};
+pub use horn::{Guidance, HornAnswer, HornClause, HornSolver};
 pub use script::is_satisfiable;
 pub use terms::TermSolver;
 

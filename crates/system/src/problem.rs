@@ -41,6 +41,8 @@ pub struct Goal {
     pub without_samples: bool,
     /// Use no method that leaves no evidence.
     pub needs_evidence: bool,
+    /// Prove an invariant with an assertion at every location, and not only at loop heads.
+    pub needs_every_assertion: bool,
 }
 
 impl<'a> Problem<'a> {

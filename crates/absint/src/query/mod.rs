@@ -2,6 +2,7 @@
 //! has a meaning.
 
 mod evidence;
+mod horn;
 mod model;
 mod program;
 mod subformulas;

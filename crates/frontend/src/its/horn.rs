@@ -9,8 +9,9 @@ use rustc_hash::FxHashMap;
 use super::allowance::Allowance;
 use super::system::{Step, System};
 use super::term::{Parameters, Sort, Translator, named_terms, parameters};
-use super::tree::Tree;
+use super::tree::{Tree, parse};
 use crate::error::Mistake;
+use crate::source::Source;
 use crate::terms::{all, compare, not, truth};
 
 /// The sorts of each predicate's arguments.
@@ -23,6 +24,24 @@ struct Clause<'a> {
     premises: Vec<&'a Tree<'a>>,
     /// Without one, the premises are never all true.
     conclusion: Option<&'a Tree<'a>>,
+}
+
+/// An unknown of some Horn clauses.
+pub struct Predicate {
+    pub name: String,
+    /// For each argument.
+    pub are_boolean: Vec<bool>,
+}
+
+/// The predicates that `source` declares, in order, if it has Horn clauses.
+pub fn horn_predicates(source: &Source) -> Option<Vec<Predicate>> {
+    let items = parse(source).ok().filter(|items| is_horn(items))?;
+    let declared = items.iter().filter(|item| item.head() == Some("declare-fun")).map(|item| {
+        let [name, sorts, _] = item.operands()[..] else { return None };
+        let are_boolean = sorts.items.iter().map(|sort| sort.symbol == Some("Bool")).collect();
+        Some(Predicate { name: name.symbol?.to_owned(), are_boolean })
+    });
+    declared.collect()
 }
 
 pub(crate) fn is_horn(items: &[Tree]) -> bool {

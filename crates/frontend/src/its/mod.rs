@@ -4,7 +4,7 @@
 mod allowance;
 pub(crate) mod ari;
 mod arithmetic;
-mod horn;
+pub(crate) mod horn;
 pub(crate) mod koat;
 pub(crate) mod pushdown;
 mod system;

@@ -11,13 +11,13 @@ use absint::report::{AnswerView, ContrastView, Harness, Reading, WitnessView, mo
 use absint::{Answered, Method, Query, Subject, UndefinedBehaviour};
 use serde_json::Value;
 
-use crate::backstop;
 use crate::common::Common;
 use crate::destinations::check_destinations;
 use crate::method::MethodOptions;
 use crate::output::{deliver, note, print, write_file};
 use crate::page::Reporting;
 use crate::status::{Failure, Status};
+use crate::{backstop, progress};
 
 #[derive(clap::Args)]
 pub struct Asking {
@@ -88,6 +88,8 @@ pub trait Pose {
 pub struct Manner {
     /// A line to print before the answer.
     pub headline: Option<fn(Verdict) -> &'static str>,
+    /// Whether a model of the Horn clauses takes the place of the answer, if one is found.
+    pub prints_model: bool,
     /// Another reading, whose answer is shown too.
     pub contrast: Option<Reading>,
 }
@@ -184,11 +186,11 @@ impl Asking {
         let query = self.query(program, command, common)?.method(self.method.method()?);
         let mut answered = match &self.certificate {
             Some(path) => {
-                let (answered, certificate) = query.certified();
+                let (answered, certificate) = progress::shown(common.timeout, || query.certified());
                 write_file(path, |file| certificate.write(file))?;
                 answered
             }
-            None => query.answer(),
+            None => progress::shown(common.timeout, || query.answer()),
         };
         backstop::disarm();
         let undefined = if self.precondition_only { None } else { answered.undefined_behaviour() };
@@ -197,6 +199,14 @@ impl Asking {
         }
         if let Some(headline) = manner.headline {
             print(&format!("{}\n", headline(answered.verdict())))?;
+        }
+        if manner.prints_model && answered.verdict() == Verdict::Holds {
+            match answered.horn_model(source) {
+                Some(model) => return print(&model).map(|()| Verdict::Holds.into()),
+                None => note(
+                    "warning: no model is printed: the file has no Horn clauses, or Spacer has not found one",
+                ),
+            }
         }
         let reading = manner.contrast.filter(|_| !self.precondition_only);
         let coarse = reading.map(|reading| (reading, answered.contrast(reading)));

@@ -20,6 +20,7 @@ mod module;
 mod mu;
 mod output;
 mod page;
+mod progress;
 mod relate;
 mod safety;
 mod signals;

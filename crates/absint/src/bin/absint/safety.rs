@@ -23,10 +23,17 @@ pub struct Arguments {
     /// Print sat, unsat or unknown as the first line, for Horn clauses in CHC-COMP
     #[arg(long, conflicts_with_all = ["json", "precondition_only"])]
     pub chccomp: bool,
+    /// After sat, print a definition of each predicate in place of the answer
+    #[arg(long, requires = "chccomp")]
+    model: bool,
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status, Failure> {
-    let manner = Manner { headline: arguments.chccomp.then_some(satisfiability), ..Manner::default() };
+    let manner = Manner {
+        headline: arguments.chccomp.then_some(satisfiability),
+        prints_model: arguments.model,
+        ..Manner::default()
+    };
     arguments.asking.run(common, manner, arguments)
 }
 
