@@ -83,6 +83,8 @@ impl Trial {
         };
         let initial = if rng.u8(0..4) == 0 { Initial::Some } else { Initial::All };
         let (is_bounded, everywhere) = (rng.u8(0..3) == 0, !generator.past && rng.u8(0..4) == 0);
+        // An invariant is about the initial states alone.
+        let everywhere = everywhere && method != Pdr;
         let is_bounded = is_bounded || (method == Explicit && rng.u8(0..4) > 0);
         Trial { blocks, command, method, formula, fairness, is_bounded, initial, everywhere }
     }

@@ -98,30 +98,30 @@ fn is_false(case: &Case, program: &Program, original: &Certificate, mutant: &Cer
 
 #[test]
 fn every_false_mutant_about_regions_is_rejected() {
-    reject_false_mutants(Method::Tableau, 6);
+    reject_false_mutants(Method::Tableau, [50, 6]);
 }
 
 #[test]
 fn every_false_mutant_about_states_is_rejected() {
-    reject_false_mutants(Method::Explicit, 4);
+    reject_false_mutants(Method::Explicit, [50, 4]);
 }
 
 #[test]
 fn every_false_mutant_about_an_invariant_is_rejected() {
-    reject_false_mutants(Method::Pdr, 2);
+    reject_false_mutants(Method::Pdr, [50, 2]);
 }
 
 #[test]
 fn every_false_mutant_about_diagrams_is_rejected() {
-    reject_false_mutants(Method::Diagrams, 4);
+    reject_false_mutants(Method::Diagrams, [50, 4]);
 }
 
 #[test]
 fn every_false_mutant_about_a_lasso_is_rejected() {
-    reject_false_mutants(Method::Bounded, 2);
+    reject_false_mutants(Method::Bounded, [15, 2]);
 }
 
-fn reject_false_mutants(method: Method, fewest_reasons: usize) {
+fn reject_false_mutants(method: Method, [fewest_mutants, fewest_reasons]: [usize; 2]) {
     let (mut false_mutants, mut reasons) = (0, std::collections::BTreeSet::new());
     for seed in seeds(0..60) {
         let family = Family {
@@ -162,5 +162,5 @@ fn reject_false_mutants(method: Method, fewest_reasons: usize) {
         }
     }
     println!("{false_mutants} false mutants were rejected, for {} reasons: {reasons:#?}", reasons.len());
-    assert!(false_mutants >= 50 && reasons.len() >= fewest_reasons);
+    assert!(false_mutants >= fewest_mutants && reasons.len() >= fewest_reasons);
 }

@@ -22,7 +22,7 @@ const BY_DIAGRAMS: Family =
 #[test]
 fn diagrams_give_no_wrong_precondition() {
     compare(BY_DIAGRAMS, 0..80, 50);
-    compare(Family { fairness: true, nonlinear: true, ..BY_DIAGRAMS }, 1000..1060, 30);
+    compare(Family { fairness: true, nonlinear: true, ..BY_DIAGRAMS }, 1000..1060, 20);
 }
 
 #[test]

@@ -15,8 +15,9 @@ use rustc_hash::FxHashMap;
 use crate::unrolling::Unrolling;
 
 const QUESTIONS_IN_A_TURN: usize = 2;
-/// Of the positions times the blocks and the variables.
-const LARGEST_UNROLLING: usize = 2_000_000;
+/// The blocks times the variables, but at least so many, times the number of positions.
+const LARGEST_UNROLLING: usize = 500_000;
+const LEAST_SIZE: usize = 1_000;
 
 /// Bounded search, as an engine.
 pub struct Bounded<'p> {
@@ -59,7 +60,7 @@ impl<'p> Bounded<'p> {
             let depth = 2 + unrolling.goal_count();
             (unrolling, Deepening::new(depth, Numbers::Unbounded))
         });
-        let size = program.edges().len() * program.variables().len().max(1);
+        let size = (program.edges().len() * program.variables().len()).max(LEAST_SIZE);
         let mut can_grow = true;
         while can_grow && unrolling.positions.len() <= deepening.depth() {
             can_grow = size * unrolling.positions.len() <= LARGEST_UNROLLING && unrolling.extend();

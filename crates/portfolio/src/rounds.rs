@@ -16,7 +16,7 @@ use crate::schedule::{Features, Method, Solver, Turn};
 
 /// The steps spent on an exact and short precondition once the verdict is known.
 const POLISH: u64 = 2_000_000;
-/// The same on a large program, where cubes seldom add anything.
+/// The same with many variables, where cubes seldom add anything.
 const BRIEF_POLISH: u64 = 200_000;
 
 /// Recursion follows the nesting of the formula, whatever stack the thread has. It is only reserved: pages
@@ -36,12 +36,15 @@ impl<'p> Rounds<'p> {
     /// Adds to what is `known`, with more effort each round, until that is good enough.
     pub fn take(&self, known: &mut Knowledge) {
         let (goal, polish) = match self.is_first {
-            true => (self.problem.goal, if self.features.is_large { BRIEF_POLISH } else { POLISH }),
+            true => (self.problem.goal, if self.features.is_wide { BRIEF_POLISH } else { POLISH }),
             false => (Goal { is_for_verdict: true, ..self.problem.goal }, 0),
         };
         let mut referee = Referee { goal, known, polish, polish_ends: None };
         referee.take_stock();
-        stacker::grow(STACK_BYTES, || self.take_turns(&mut referee));
+        // Even if the time is up, one turn can show what needs no move.
+        if referee.known.is_empty() || !referee.is_over() {
+            stacker::grow(STACK_BYTES, || self.take_turns(&mut referee));
+        }
     }
 
     fn take_turns(&self, referee: &mut Referee) {
@@ -56,17 +59,21 @@ impl<'p> Rounds<'p> {
         for effort in (0..=Effort::MOST.0).map(Effort) {
             for engine in &mut added {
                 referee.give_turn(&mut **engine, "", effort);
-            }
-            for &Turn { solver, from_round, applies } in &self.turns {
                 if referee.is_over() {
                     return;
-                } else if effort.0 >= from_round && applies(&self.features, referee.known) {
+                }
+            }
+            for &Turn { solver, from_round, applies } in &self.turns {
+                if effort.0 >= from_round && applies(&self.features, referee.known) {
                     tracing::info!(effort = effort.0, ?solver, steps = budget::spent(), "evaluating");
                     referee.give_turn(
                         &mut **engines.entry(solver).or_insert_with(|| self.make(solver, &linearised)),
                         solver.name(),
                         effort,
                     );
+                }
+                if referee.is_over() {
+                    return;
                 }
             }
         }
@@ -104,9 +111,6 @@ struct Referee<'a> {
 
 impl Referee<'_> {
     fn give_turn(&mut self, engine: &mut dyn Engine, name: &'static str, effort: Effort) {
-        if self.is_over() {
-            return;
-        }
         let known = &mut *self.known;
         let mut turn =
             || engine.advance(known, effort).into_iter().for_each(|finding| known.merge(finding.by(name)));

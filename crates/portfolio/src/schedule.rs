@@ -73,9 +73,9 @@ pub(crate) struct Turn {
 pub(crate) struct Features {
     /// It has several variables, all flags and program counters.
     is_finite: bool,
-    /// It is finite, or has many variables or blocks.
-    pub is_large: bool,
-    is_huge: bool,
+    /// It is finite, or many variables are live at once.
+    pub is_wide: bool,
+    blocks: usize,
     /// It asks whether a condition always holds.
     pub is_invariance: bool,
     suits_diagrams: bool,
@@ -85,10 +85,11 @@ pub(crate) struct Features {
     takes_counters: bool,
 }
 
-/// From this many live variables, or blocks, cubes often multiply beyond any budget.
+/// From this many live variables cubes often multiply beyond any budget.
 const MANY_VARIABLES: usize = 7;
+/// From this many blocks one turn on cubes may take too long to wait for.
 const MANY_BLOCKS: usize = 80;
-/// From this many blocks, cubes and Spacer seldom add to what they find at once.
+/// From this many blocks, with many variables, cubes and Spacer seldom add to what they find at once.
 const HUGE: usize = 400;
 
 impl Features {
@@ -104,11 +105,9 @@ impl Features {
         let is_finite = is_closed && has_only_control(problem);
         Features {
             is_finite,
-            is_large: is_finite
-                || (is_closed
-                    && (program.edges().len() >= MANY_BLOCKS
-                        || (program.variables().len() >= MANY_VARIABLES && has_many_variables()))),
-            is_huge: program.edges().len() >= HUGE,
+            is_wide: is_finite
+                || (is_closed && program.variables().len() >= MANY_VARIABLES && has_many_variables()),
+            blocks: program.edges().len(),
             is_invariance: asks_for_invariant(problem),
             suits_diagrams: suits_diagrams(problem),
             seeks_run: seeks_run(problem),
@@ -121,23 +120,25 @@ impl Features {
     /// Ten million steps take about a second.
     pub fn lanes(&self, method: Method) -> (Handicap, Vec<(Solver, Handicap)>) {
         let from = |start, stride| Handicap { start, stride, horizon: u64::MAX };
-        let is_for_spacer = self.is_invariance && !self.is_finite && !self.is_huge;
-        let (first, rivals) = match (method, self.is_large) {
+        let (is_control, lead) = (self.is_finite || self.blocks >= HUGE, 400_000 + 500 * self.blocks as u64);
+        let is_for_spacer = self.is_invariance && !is_control;
+        let (first, rivals) = match (method, self.is_wide) {
             // Few variables with unbounded values are the commonest question, and need an exact precondition.
             // Cubes have it to themselves for some hundredths of a second.
             (Method::Auto, false) => (
                 1,
                 vec![
-                    (Solver::Diagrams, self.suits_diagrams, from(400_000, 2)),
-                    (Solver::Pdr, self.is_invariance, from(400_000, 2)),
-                    (Solver::GuidedPdr, self.is_invariance, from(2_000_000, 4)),
-                    (Solver::Bounded, self.seeks_run, from(1_000_000, 4)),
+                    (Solver::Explicit, self.blocks >= MANY_BLOCKS, from(lead / 2, 1)),
+                    (Solver::Diagrams, self.suits_diagrams, from(lead, 2)),
+                    (Solver::Pdr, self.is_invariance, from(lead, 2)),
+                    (Solver::Bounded, self.seeks_run, from(lead + 600_000, 4)),
+                    (Solver::GuidedPdr, self.is_invariance, from(lead + 1_600_000, 4)),
                 ],
             ),
             // Cubes multiply with each flag, though intervals may settle the largest program at once. Most
             // states are soon listed, or never. Diagrams take a moment to build, and Z3 to start.
             (Method::Auto, true) => (
-                if self.is_finite || self.is_huge { 8 } else { 3 },
+                if is_control { 8 } else { 3 },
                 vec![
                     (Solver::Explicit, true, from(0, 1)),
                     (Solver::Diagrams, self.suits_diagrams, from(10_000, if is_for_spacer { 2 } else { 1 })),
@@ -170,7 +171,7 @@ const AUTO: &[Turn] = &[
     turn(Solver::Tableau, ALWAYS),
     SAMPLE,
     // It settles a program without input however it computes, and the states that cubes have left open.
-    turn(Solver::Explicit, |it, known| !it.is_large || known.is_decided()),
+    turn(Solver::Explicit, |it, known| !it.is_wide || known.is_decided()),
     // These seldom add to truth prophecies, and need Z3, so they wait for two rounds.
     Turn { from_round: 2, ..turn(Solver::Prophecy, |it, known| it.takes_counters && is_open(known)) },
 ];

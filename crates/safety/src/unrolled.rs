@@ -15,8 +15,9 @@ use crate::clauses::Clauses;
 use crate::runs::trail;
 
 const QUESTIONS_IN_A_TURN: usize = 3;
-/// The steps in which the terms of one more segment may be made, times the number of segments so far.
-const LARGEST_UNROLLING: u64 = 4_000_000;
+/// The steps that one more segment takes to make, but at least so many, times the number of segments.
+const LARGEST_UNROLLING: u64 = 2_000_000;
+const LEAST_STEPS: u64 = 2_000;
 
 /// Bounded search for a violation, as an engine.
 pub struct Unrolled<'p> {
@@ -72,7 +73,8 @@ impl<'p> Unrolled<'p> {
         while unrolling.can_grow && unrolling.violations.len() < unrolling.deepening.depth() {
             let before = budget::spent();
             unrolling.can_grow = unrolling.extend()
-                && (budget::spent() - before) * (unrolling.frames.len() as u64) < LARGEST_UNROLLING;
+                && (budget::spent() - before).max(LEAST_STEPS) * (unrolling.frames.len() as u64)
+                    < LARGEST_UNROLLING;
         }
         let terms = &mut unrolling.clauses.segments.terms;
         let wanted = terms.or(unrolling.violations.iter().flatten().map(|way| way.1).collect());

@@ -1,7 +1,7 @@
 //! Asking for a model of ever longer unrollings.
 
 use absint_arith::Int;
-use absint_terms::{Boolean, Integer, IntegerNode, Terms, Variable};
+use absint_terms::{Boolean, Evaluation, Integer, IntegerNode, Terms, Variable};
 use rustc_hash::FxHashMap;
 use z3::{SatResult, Tactic, ast};
 
@@ -53,6 +53,10 @@ impl Deepening {
     pub fn solve(&mut self, terms: &Terms, condition: Boolean) -> Option<FxHashMap<Variable, Int>> {
         let size = u32::try_from(terms.integers_within(condition).len()).unwrap_or(u32::MAX);
         let resource_units = self.resource_units.max(size.saturating_mul(UNITS_FOR_A_TERM));
+        // Z3 counts no steps, so a limit on them would never end the deepening.
+        if u64::from(resource_units) / 8 > absint_budget::left() {
+            absint_budget::give_up();
+        }
         let answer = solve(terms, condition, self.numbers, resource_units);
         tracing::info!(depth = self.depth, resource_units, found = ?answer.as_ref().map(Option::is_some), "bounded search");
         self.has_run_out = matches!(answer, Err(Unknown::GaveUp(_)));
@@ -60,7 +64,10 @@ impl Deepening {
             true => (self.depth + self.depth / 2, resource_units.saturating_mul(3)),
             false => (2 * self.depth, resource_units),
         };
-        answer.ok()?
+        let is_real = |model: &FxHashMap<Variable, Int>| {
+            Evaluation::new(terms, |variable| model.get(&variable).cloned()).boolean(condition) == Some(true)
+        };
+        answer.ok()?.filter(is_real)
     }
 }
 
@@ -88,12 +95,9 @@ fn solve(
     let within = terms.integers_within(condition);
     let mut encoded: Box<dyn FnMut(Integer) -> ast::Int> = match numbers {
         Numbers::Unbounded => {
-            let mut encoder = Encoder::default();
+            // On products of variables Z3 does not keep to its limit.
+            let mut encoder = Encoder::linear();
             solver.assert(encoder.boolean(terms, condition));
-            within
-                .iter()
-                .filter_map(|term| encoder.is_exact.get(term))
-                .for_each(|is_exact| solver.assert(is_exact));
             Box::new(move |term| encoder.integer(terms, term))
         }
         Numbers::Small => {

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use absint_answer::{Answer, Evidence, Question};
+use absint_answer::{Answer, Question};
 use absint_budget::{self as budget, Limits};
 use absint_portfolio::{Method, Options, verify};
 use absint_program::Program;
@@ -34,8 +34,7 @@ pub(super) fn witness(
     limits: &Limits,
 ) -> Result<Option<Witness>, Missing> {
     let limits = with_time_for_a_run(limits);
-    let is_by_search =
-        answer.proofs.first().is_some_and(|proof| matches!(proof.evidence, Evidence::States(_)));
+    let is_by_search = answer.proofs.first().is_some_and(|proof| proof.evidence.grounds().is_some());
     let (missing, method) = match absint_witness::witness(program, question, answer, &limits) {
         Err(Missing::NoEvidence) => (Missing::NoEvidence, Method::Auto),
         Err(missing) if is_by_search => (missing, Method::Tableau),
