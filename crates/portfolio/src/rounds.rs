@@ -30,13 +30,18 @@ pub(crate) struct Rounds<'p> {
     pub turns: Vec<Turn>,
     /// Whether it is the first lane, which has the user's engines and goes on after the verdict.
     pub is_first: bool,
+    /// The steps that it took in a race that it has lost, and has to take again.
+    pub lost_steps: u64,
 }
 
 impl<'p> Rounds<'p> {
     /// Adds to what is `known`, with more effort each round, until that is good enough.
     pub fn take(&self, known: &mut Knowledge) {
         let (goal, polish) = match self.is_first {
-            true => (self.problem.goal, if self.features.is_wide { BRIEF_POLISH } else { POLISH }),
+            true => (
+                self.problem.goal,
+                if self.features.is_wide { BRIEF_POLISH } else { POLISH + self.lost_steps.min(4 * POLISH) },
+            ),
             false => (Goal { is_for_verdict: true, ..self.problem.goal }, 0),
         };
         let mut referee = Referee { goal, known, polish, polish_ends: None };

@@ -34,6 +34,7 @@ pub fn verify(program: &Program, question: &Question, options: &Options) -> Answ
             options,
             turns: options.method.turns(),
             is_first: true,
+            lost_steps: 0,
         }),
         Err(stop) => (Knowledge::new(question.initial), Some(stop)),
     };
@@ -53,6 +54,7 @@ fn run(rounds: &Rounds, limits: &Limits, mut known: Knowledge) -> (Knowledge, Op
 /// A lane that loses is stopped wherever it happens to be, so nothing that it knows is used.
 fn race(first: &Rounds) -> (Knowledge, Option<Stop>) {
     let (options, nothing) = (first.options, || Knowledge::new(first.problem.question.initial));
+    let began = budget::spent();
     let (handicap, rivals) = first.features.lanes(options.method);
     // A limit on steps is the calling thread's, and the other lanes go as far as it lets the first.
     let steps_left = options
@@ -91,7 +93,12 @@ fn race(first: &Rounds) -> (Knowledge, Option<Stop>) {
     // A lane that had given up before the finish has not lost, but need not have got so far.
     if let Some(winner) = outcomes.iter().position(|outcome| outcome.0.is_decided()) {
         let outcome = outcomes.swap_remove(winner);
-        return if has_first_won { outcome } else { run(first, &options.limits, outcome.0) };
+        let again = Rounds {
+            turns: first.turns.clone(),
+            lost_steps: budget::spent().saturating_sub(began),
+            ..*first
+        };
+        return if has_first_won { outcome } else { run(&again, &options.limits, outcome.0) };
     }
     let (mut known, stop) = (nothing(), outcomes.iter().find_map(|outcome| outcome.1));
     let mut lanes = outcomes.into_iter().map(|outcome| outcome.0);

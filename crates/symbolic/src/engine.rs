@@ -37,7 +37,7 @@ const BRIEF_STEPS: u64 = 800_000;
 /// The steps in which an abstraction has to show that it is exact.
 const EXACT_STEPS: u64 = 1_200_000;
 /// A longer program nearly always has some move that is vague.
-const MOST_BLOCKS_IF_EXACT: usize = 500;
+const MANY_BLOCKS: usize = 500;
 /// The steps that may be spent on the run that explains a verdict.
 const RUN_STEPS: u64 = 5_000_000;
 
@@ -99,7 +99,7 @@ impl<'p> Symbolic<'p> {
 impl Engine for Symbolic<'_> {
     fn advance(&mut self, _: &Knowledge, effort: Effort) -> Option<Finding> {
         let attempts = self.turns.next().filter(|_| suits_diagrams(self.problem))?;
-        let may_be_exact = self.problem.program.edges().len() <= MOST_BLOCKS_IF_EXACT;
+        let may_be_exact = self.problem.program.edges().len() <= MANY_BLOCKS;
         attempts
             .iter()
             .filter(|attempt| may_be_exact || !matches!(attempt, Attempt::Exact(_)))
@@ -128,8 +128,11 @@ fn check(
         checking.find_context(unread, must_be_exact)
     })
     .ok()??;
-    // Other engines find the runs to a violation sooner than a proof about all states would.
-    let conditions = closure.invariants_in(problem.root).filter(|_| may_refine).unwrap_or_default();
+    // In a long program other engines find a run to a violation sooner than a proof about all states would.
+    let conditions = closure
+        .invariants_in(problem.root)
+        .filter(|_| may_refine && source.blocks.len() > MANY_BLOCKS)
+        .unwrap_or_default();
     let violated = conditions.into_iter().map(|condition| checking.bound(!condition, false)).collect_vec();
     if violated.iter().any(|sets| checking.is_reached(sets)) {
         return Some(None);

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 /// A variable with more values is data.
 const MOST_VALUES: usize = 128;
-/// So is one that a guard leaves with a wider range.
+/// So is one that a guard leaves with a wider range, or that counts further.
 const WIDEST_RANGE: i64 = 40;
 
 pub(crate) type Values = BTreeSet<Int>;
@@ -119,12 +119,16 @@ impl<'p> Source<'p> {
                 assignments.push((index, var, value));
             }
         }
-        let mut chain = Chain::new(0..assignments.len());
+        let (mut chain, mut growths) = (Chain::new(0..assignments.len()), vec![0; readers.len()]);
         while let Some((block, var, value)) = chain.next().map(|index| assignments[index]) {
             let Some(known) = self.control.get(&var) else { continue };
             let assigned = self.values(&self.blocks[block], value, &mut FxHashMap::default());
-            match assigned.map(|assigned| &assigned | known).filter(|all| all.len() <= MOST_VALUES) {
-                Some(all) if all.len() == known.len() => continue,
+            let all = assigned.map(|assigned| &assigned | known);
+            if all.as_ref().is_some_and(|all| all.len() == known.len()) {
+                continue;
+            }
+            growths[var.index()] += i64::from(self.terms.as_constant(value).is_none());
+            match all.filter(|all| all.len() <= MOST_VALUES && growths[var.index()] <= WIDEST_RANGE) {
                 Some(all) => self.control.insert(var, all),
                 None => self.control.remove(&var),
             };
