@@ -30,7 +30,7 @@ pub(crate) struct Rounds<'p> {
     pub turns: Vec<Turn>,
     /// Whether it is the first lane, which has the user's engines and goes on after the verdict.
     pub is_first: bool,
-    /// The steps that it took in a race that it has lost, and has to take again.
+    /// The steps that it took in a race that it has lost. It has to take them again, and finish that turn.
     pub lost_steps: u64,
 }
 
@@ -40,7 +40,11 @@ impl<'p> Rounds<'p> {
         let (goal, polish) = match self.is_first {
             true => (
                 self.problem.goal,
-                if self.features.is_wide { BRIEF_POLISH } else { POLISH + self.lost_steps.min(4 * POLISH) },
+                if self.features.is_wide {
+                    BRIEF_POLISH
+                } else {
+                    POLISH + (4 * self.lost_steps).min(2 * POLISH)
+                },
             ),
             false => (Goal { is_for_verdict: true, ..self.problem.goal }, 0),
         };

@@ -19,6 +19,8 @@ use crate::page::Reporting;
 use crate::status::{Failure, Status};
 use crate::{backstop, progress};
 
+pub const JOBS_VARIABLE: &str = "ABSINT_JOBS";
+
 #[derive(clap::Args)]
 pub struct Asking {
     /// The program's file, or a finite model's
@@ -32,7 +34,7 @@ pub struct Asking {
     #[command(flatten)]
     method: MethodOptions,
     /// How many engines may work at once; the answer does not depend on it [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", env = JOBS_VARIABLE)]
     jobs: Option<NonZeroUsize>,
     /// Work on the precondition until it is exact, or until the time limit
     #[arg(long)]

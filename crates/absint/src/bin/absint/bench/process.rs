@@ -49,6 +49,8 @@ impl Runner {
         let start = Instant::now();
         let mut child = Command::new(&self.executable)
             .args(self.command_line(arguments))
+            // Runs that go side by side must not take each other's cores.
+            .envs((self.jobs > 1).then_some((crate::ask::JOBS_VARIABLE, "1")))
             .current_dir(&self.folder)
             .stdin(Stdio::null())
             .stdout(writer)
