@@ -131,6 +131,18 @@ fn a_cycle_may_shift_values_only_the_way_that_its_guards_allow() {
     assert_eq!(certified(&program("x < 1000"), "t2", "terminate --method bounded --timeout 0.5").0.status, 2);
 }
 
+#[test]
+fn no_engine_gives_a_division_by_zero_in_a_formula_a_value() {
+    let program = "START: s; FROM: s; x := 0; TO: l; FROM: l; x := x + 1; TO: l;";
+    for method in ["bounded", "diagrams"] {
+        let run = absint_on(
+            program,
+            &format!("ctlstar input.t2 'A FG x / 0 != 0' --method {method} --timeout 0.5"),
+        );
+        assert_eq!(run.status, 2, "{}", run.transcript());
+    }
+}
+
 fn clauses(query: &str) -> String {
     format!(
         "(set-logic HORN) (declare-fun start (Int Bool) Bool) (declare-fun error () Bool)

@@ -1,6 +1,6 @@
 //! A turn: ask for a longer run, and make a finding of one that comes back.
 
-use absint_answer::{Bounds, Evidence, Hop, Initial, Lasso, LassoNode, May, Must, Progression};
+use absint_answer::{Bounds, Evidence, Hop, Initial, Lasso, LassoNode, May, Must, Progression, with_hops};
 use absint_arith::{Constraint, Cube, Int, Linear, Set, Var};
 use absint_budget as budget;
 use absint_finite::{Checker, Structure};
@@ -12,7 +12,7 @@ use absint_terms::{Boolean, Evaluation, Integer, Variable};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::unrolling::Unrolling;
+use crate::unrolling::{Position, Unrolling};
 
 const QUESTIONS_IN_A_TURN: usize = 2;
 /// The blocks times the variables, but at least so many, times the number of positions.
@@ -40,7 +40,15 @@ fn sought(problem: &Problem) -> Option<(Id, Id, Id)> {
     let is_foreign = |id: Id| closure[id].is_past() || closure[id].is_fixpoint();
     let existential =
         |id: Id| if let Node::Exists(_, path) = closure[id] { Some((decisive, id, path)) } else { None };
-    let takes = problem.may_sample() && question.environment.is_empty() && !closure.ids().any(is_foreign);
+    // The run need not take a step from its first state, so it cannot show that there is one.
+    let assumes_move = closure
+        .below(problem.assumption, |_| false)
+        .iter()
+        .any(|id| closure[id.primal()] == Node::Atom(Atom::Terminated));
+    let takes = !assumes_move
+        && problem.may_sample()
+        && question.environment.is_empty()
+        && !closure.ids().any(is_foreign);
     disjuncts.into_iter().rev().filter(|_| takes).find_map(existential)
 }
 
@@ -120,7 +128,7 @@ impl Reader<'_> {
         let cycle = self
             .first_true(positions.iter().map(|position| position.begins_cycle))
             .filter(|_| exit.is_none());
-        let node = |(index, position): (usize, &crate::unrolling::Position)| {
+        let node = |(index, position): (usize, &Position)| {
             let drifts = cycle.is_some_and(|first| first <= index);
             let location =
                 *position.locations.keys().nth(self.first_true(position.locations.values().copied())?)?;
@@ -193,7 +201,7 @@ fn finding(problem: &Problem, decisive: Id, nodes: Vec<LassoNode>, cycle: Option
         Some(Hop { block: *block, choices, stores: stores(&nodes[to as usize]) })
     };
     let grounds = checker.grounds(decisive, 0).and_then(|grounds| {
-        absint_answer::with_hops(grounds, &closure, &mut |from, to| hop(from, to).into_iter().collect())
+        with_hops(grounds, &closure, &mut |from, to| hop(from, to).into_iter().collect())
     });
 
     let pinned =

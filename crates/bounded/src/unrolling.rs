@@ -94,7 +94,7 @@ impl<'p> Unrolling<'p> {
     }
 
     fn begin(&mut self) {
-        let (program, always) = (self.problem.program, self.is_run);
+        let program = self.problem.program;
         let mut first = self.position([program.start()].into(), [0].into());
         if program.has_set_up() {
             let next = self.position(targets(self.problem, &first), [0].into());
@@ -103,7 +103,7 @@ impl<'p> Unrolling<'p> {
             first = next;
         }
         let assumed = self.label(self.problem.assumption, &first);
-        self.is_run = self.steady.terms.and(vec![always, self.is_run, assumed]);
+        self.is_run = self.steady.terms.and(vec![self.is_run, assumed]);
         self.add(first);
     }
 
@@ -194,18 +194,16 @@ impl<'p> Unrolling<'p> {
 
     /// That `test` has this `truth` of `store` in every round.
     pub fn test(&mut self, test: &Expr, truth: bool, store: &BTreeMap<Var, Integer>) -> Boolean {
-        let mut reading = Reading::new(self.terms());
-        let (test, choices) = (reading.boolean(test), reading.choices);
+        let test = Reading::new(self.terms()).boolean(test);
+        // A test that may divide by zero may have either value.
+        if self.steady.terms.variables_within(test).any(|variable| matches!(variable, Variable::Choice(_))) {
+            return self.terms().truth(false);
+        }
         let value = |_: &mut Terms, variable| {
             if let Variable::State(var) = variable { store.get(&var).copied() } else { None }
         };
         let test = Substitution::new(self.terms(), value).boolean(test);
-        // A test that may divide by zero may have either value.
-        let reads_choice = choices.all().len() > 0
-            && self.steady.terms.integers_within(test).iter().any(|&term| {
-                matches!(self.steady.terms[term], absint_terms::IntegerNode::Binary { by_zero: Some(_), .. })
-            });
-        if reads_choice { self.terms().truth(false) } else { self.steady.stays(test, truth) }
+        self.steady.stays(test, truth)
     }
 
     fn terms(&mut self) -> &mut Terms {

@@ -175,6 +175,10 @@ impl<'a> Checking<'a> {
         sets
     }
 
+    pub fn is_true_initially(&self, sets: &[Diagram]) -> bool {
+        self.initial.iter().zip(sets).all(|(initial, set)| initial.is_subset_of(set))
+    }
+
     pub fn is_reached(&self, sets: &[Diagram]) -> bool {
         sets.iter().zip(&self.context).any(|(set, context)| set.meets(context))
     }

@@ -1,8 +1,8 @@
-//! A turn: abstract at the next level, check, and say what that shows of the initial states.
+//! A turn: abstract at the next levels, and check each abstraction.
 
 use std::rc::Rc;
 
-use absint_answer::{Bounds, Evidence, May, Must, SymbolicProof, Vacuity, Verdict};
+use absint_answer::{Evidence, SymbolicProof, Vacuity};
 use absint_budget as budget;
 use absint_diagram::{Abstraction, FieldId, Machine, Room, Wire};
 use absint_logic::{Atom, Id, Node, Quantifier, World};
@@ -10,10 +10,9 @@ use absint_system::{Effort, Engine, Finding, Knowledge, Problem};
 use itertools::Itertools;
 
 use crate::abstraction::abstraction;
-use crate::boxes::{boxes, stores};
 use crate::check::Checking;
 use crate::discovery::{Discovered, discover};
-use crate::run::Walker;
+use crate::outcome::{lacks_fair_path, outcome};
 use crate::source::Source;
 
 /// One check of one abstraction. The cuts of a level are four times as deep as those of the one before.
@@ -38,8 +37,6 @@ const BRIEF_STEPS: u64 = 800_000;
 const EXACT_STEPS: u64 = 1_200_000;
 /// A longer program nearly always has some move that is vague.
 const MANY_BLOCKS: usize = 500;
-/// The steps that may be spent on the run that explains a verdict.
-const RUN_STEPS: u64 = 5_000_000;
 
 /// Symbolic model checking, as an engine. Each turn checks finer abstractions, however long that takes.
 pub struct Symbolic<'p> {
@@ -71,8 +68,8 @@ impl<'p> Symbolic<'p> {
             Attempt::Brief => (0, BRIEF_STEPS),
             Attempt::Exact(level) | Attempt::Whole(level) => (level as usize, u64::MAX),
         };
-        let is_whole = matches!(attempt, Attempt::Whole(0 | 2));
-        while self.levels.len() <= level + usize::from(is_whole) {
+        let has_finer = matches!(attempt, Attempt::Whole(0 | 2));
+        while self.levels.len() <= level + usize::from(has_finer) {
             self.levels.push((discover(source, self.levels.len() as u32).into(), false));
         }
         let (discovered, is_done) = self.levels[level].clone();
@@ -84,7 +81,7 @@ impl<'p> Symbolic<'p> {
         {
             return None;
         }
-        let may_refine = is_whole && !is_like(&self.levels[level + 1]);
+        let may_refine = has_finer && !is_like(&self.levels[level + 1]);
         let (abstraction, tests) = abstraction(source, &discovered);
         tracing::info!(level, fields = abstraction.fields.len(), steps = budget::spent(), "abstracted");
         let checked = budget::attempt(steps, || {
@@ -138,8 +135,7 @@ fn check(
         return Some(None);
     }
     let holds = checking.proved(problem.root);
-    let holds_throughout =
-        checking.initial.iter().zip(&*holds).all(|(initial, holds)| initial.is_subset_of(holds));
+    let holds_throughout = checking.is_true_initially(&holds);
     // A coarse abstraction proves neither side, and the second is often the dearer.
     let steps = if may_refine { 2 * (budget::spent() - began) + BRIEF_STEPS } else { u64::MAX };
     let fails =
@@ -151,51 +147,12 @@ fn check(
         return Some(None);
     }
 
-    let initial = problem.initial_states_or_cover(effort);
-    let sides = initial.at.iter().map(|&(location, _)| {
-        // A location without an initial state has any value, and the first side takes it.
-        let mut sides = [&holds, &fails]
-            .map(|side| boxes(&machine, &checking.initial[location.index()], &side[location.index()]));
-        sides[0].extend(checking.initial[location.index()].is_empty().then(Vec::new));
-        (location, sides)
-    });
-    let sides = sides.collect_vec();
-    let bounds = sides.iter().map(|(_, [holds, fails])| Bounds {
-        must: Must::proving(stores(&machine, holds)),
-        may: May::covering(stores(&machine, fails).complement()),
-    });
-    let mut finding =
-        Finding::new(problem, &initial, bounds, Evidence::Missing).with_whole_start(problem.live());
-    let shown = if finding.verdict() == Verdict::Holds { problem.root } else { !problem.root };
-    let grounds = match finding.start().filter(|_| problem.question.is_ctlstar()) {
-        Some(start) => {
-            let walker = Walker {
-                source,
-                checking: &checking,
-                location: start.location.index(),
-                store: start.values.iter().cloned().collect(),
-            };
-            budget::attempt(RUN_STEPS, || walker.grounds(&[shown])).ok().flatten()
-        }
-        None => Some(Vec::new()),
-    };
+    let (mut finding, sides, grounds) = outcome(source, &checking, [&holds, &fails], effort);
     let needed = checking.claims.len();
     // A warning is worth as much work again as the answer took.
-    if problem.may_be_vacuous()
-        && checking.known(has_path).is_none_or(|sets| {
-            !checking.initial.iter().zip(&*sets).all(|(initial, set)| initial.is_subset_of(set))
-        })
-        && let Ok(pathless) =
-            budget::attempt(budget::spent() - began + effort.steps(0), || checking.proved(!has_path))
-    {
-        let is_pathless = |(location, states): &(absint_program::Location, Bounds)| {
-            let here = location.index();
-            stores(&machine, &boxes(&machine, &checking.initial[here], &pathless[here]))
-                .meets(states.must.proved())
-        };
-        finding.vacuity =
-            finding.vacuity.or(initial.at.iter().any(is_pathless).then_some(Vacuity::NoFairPath));
-    }
+    let warning =
+        budget::attempt(budget::spent() - began + effort.steps(0), || lacks_fair_path(&mut checking, effort));
+    finding.vacuity = finding.vacuity.or((warning == Ok(true)).then_some(Vacuity::NoFairPath));
     let Checking { context, claims, .. } = checking;
     let claims = claims.into_iter().take(needed).map(|entry| entry.0).collect();
     drop(machine);

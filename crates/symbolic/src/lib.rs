@@ -13,6 +13,7 @@ mod discovery;
 mod engine;
 mod lower;
 mod order;
+mod outcome;
 mod product;
 mod reading;
 mod run;

@@ -31,7 +31,7 @@ impl Product {
         let game =
             Game { product: self, machine, ranks: ranks.filter(|&rank| is_coarse(machine, rank)).collect() };
         let is_enough = |won: &Region| wanted.iter().zip(won).all(|(wanted, won)| wanted.is_subset_of(won));
-        let (mut won, mut gains) = (self.targets(), Vec::new());
+        let (mut won, mut gains) = (self.targets(machine), Vec::new());
         loop {
             gains.extend(game.attract(&self.context, &mut won, &is_enough).into_iter().map(Gain::Advance));
             if is_enough(&won) {

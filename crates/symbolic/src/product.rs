@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use absint_answer::{ProductArc, Unfolding};
 use absint_budget as budget;
-use absint_diagram::{Chain, Diagram};
+use absint_diagram::{Chain, Diagram, Machine};
 use absint_logic::{Clause, History, Id, Node, Numbering, Obligations, Tableau};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -124,9 +124,13 @@ impl Product {
         &self.clauses[arc.name.state][arc.name.clause]
     }
 
+    pub fn nothing(&self, machine: &Machine) -> Region {
+        vec![machine.space.truth(false); self.context.len()]
+    }
+
     /// The states of the context that meet an exit.
-    pub fn targets(&self) -> Region {
-        let mut targets = emptied(&self.context);
+    pub fn targets(&self, machine: &Machine) -> Region {
+        let mut targets = self.nothing(machine);
         for (state, _, sets) in &self.exits {
             for (node, set) in (state * self.locations..).zip(&**sets) {
                 targets[node] = &targets[node] | &(set & &self.context[node]);
@@ -139,10 +143,6 @@ impl Product {
     pub fn within(&self, region: &Region, sets: &Sets) -> Region {
         region.iter().zip(sets.iter().cycle()).map(|(here, set)| here & set).collect()
     }
-}
-
-pub(crate) fn emptied(region: &Region) -> Region {
-    region.iter().map(|set| set - set).collect()
 }
 
 pub(crate) fn minus(region: &Region, other: &Region) -> Region {

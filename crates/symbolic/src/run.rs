@@ -7,7 +7,7 @@ use absint_answer::{Advance, ForcedArc, Gain, Ground, Hop, SymbolicClaim, Tour};
 use absint_arith::{Int, Point};
 use absint_budget as budget;
 use absint_diagram::{Diagram, FieldId};
-use absint_logic::{Id, Node};
+use absint_logic::{Formula, Id, Node, Obligations};
 use absint_terms::{Evaluation, Variable};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -29,6 +29,8 @@ pub(crate) struct Walker<'a> {
     pub store: Point,
 }
 
+/// Cells for the fields that a block chooses.
+type Chosen = Vec<(FieldId, usize)>;
 /// For each node, the arcs that leave it, each with the position of what it is part of.
 type ByNode<'a> = FxHashMap<usize, Vec<(usize, &'a ForcedArc)>>;
 
@@ -127,10 +129,10 @@ impl Walker<'_> {
     /// The run that repeats the `hops` from `begins` on, and is now at their end.
     fn lasso(
         &self,
-        formula: absint_logic::Formula,
+        formula: Formula,
         mut stem: Vec<Hop>,
         begins: usize,
-        now: &absint_logic::Obligations,
+        now: &Obligations,
     ) -> Option<Ground> {
         let (abstraction, mut cycle) = (self.checking.machine.abstraction, stem.split_off(begins));
         let constraints = |field: usize| {
@@ -148,17 +150,13 @@ impl Walker<'_> {
     }
 
     /// The first of the `arcs` that can be taken at `node`, with cells for what it chooses.
-    fn first<'b>(
-        &self,
-        arcs: &ByNode<'b>,
-        node: usize,
-    ) -> Option<(usize, &'b ForcedArc, Vec<(FieldId, usize)>)> {
+    fn first<'b>(&self, arcs: &ByNode<'b>, node: usize) -> Option<(usize, &'b ForcedArc, Chosen)> {
         arcs.get(&node)?
             .iter()
             .find_map(|&(position, arc)| Some((position, arc, self.completion(&arc.sources)?)))
     }
 
-    fn completion(&self, set: &Diagram) -> Option<Vec<(FieldId, usize)>> {
+    fn completion(&self, set: &Diagram) -> Option<Chosen> {
         let machine = self.checking.machine;
         machine.space.completion(set, &|field| {
             machine.abstraction.live[self.location][field.0].then(|| self.cell(field))

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::product::{Arc, Product, Region, emptied, minus, saturate, union};
+use crate::product::{Arc, Product, Region, minus, saturate, union};
 
 const FIRST_PATIENCE: usize = 2;
 
@@ -23,7 +23,7 @@ struct Core<'a> {
 
 impl Product {
     pub fn may_win(&self, machine: &Machine) -> Region {
-        let mut winning = self.targets();
+        let mut winning = self.targets(machine);
         reach(machine, &self.arcs, &self.context, &mut winning);
         let core = self.fair_core(machine, minus(&self.context, &winning));
         if !core.iter().all(Diagram::is_empty) {
@@ -39,8 +39,13 @@ impl Product {
             .arcs
             .iter()
             .filter(|arc| !region[arc.name.from].is_empty() && !region[arc.name.to].is_empty());
-        let mut core =
-            Core { product: self, machine, arcs: arcs.cloned().collect(), trimmed: emptied(&region), region };
+        let mut core = Core {
+            product: self,
+            machine,
+            arcs: arcs.cloned().collect(),
+            trimmed: self.nothing(machine),
+            region,
+        };
         // Trimming takes a step of the longest run at a time, and the sets in between can be very large. So
         // when it is slow the ranks are tried, which remove whole runs, and only then does it get longer.
         let mut patience = FIRST_PATIENCE;
@@ -177,7 +182,7 @@ impl Core<'_> {
 
     /// The states that may come to take one of the arcs that are `granting`.
     fn leading_to(&self, granting: impl Fn(&Arc) -> bool) -> Region {
-        let mut reached = emptied(&self.region);
+        let mut reached = self.product.nothing(self.machine);
         for arc in self.arcs.iter().filter(|arc| granting(arc)) {
             let (from, to) = (arc.name.from, arc.name.to);
             if reached[from] != self.region[from] {
