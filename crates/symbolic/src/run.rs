@@ -4,7 +4,7 @@
 //! moves a rank, so the run comes to an exit or to a recurrent region.
 
 use absint_answer::{Advance, ForcedArc, Gain, Ground, Hop, SymbolicClaim, Tour};
-use absint_arith::{Int, Point};
+use absint_arith::{Constraint, Int, Point};
 use absint_budget as budget;
 use absint_diagram::{Diagram, FieldId};
 use absint_logic::{Formula, Id, Node, Obligations};
@@ -27,6 +27,14 @@ pub(crate) struct Walker<'a> {
     pub checking: &'a Checking<'a>,
     pub location: usize,
     pub store: Point,
+}
+
+/// The state in which a round of the tours has begun, after so many `hops`.
+struct Round {
+    node: usize,
+    values: Vec<Int>,
+    stores: Vec<Constraint>,
+    hops: usize,
 }
 
 /// Cells for the fields that a block chooses.
@@ -84,7 +92,7 @@ impl Walker<'_> {
         });
         let (regions, mut node, mut hops) = (regions.collect_vec(), self.location, Vec::new());
         // The region that is being toured, the tour, and the states at which a round has begun.
-        let (mut touring, mut tour, mut rounds) = (None, 0, Vec::<(usize, Vec<Int>, usize)>::new());
+        let (mut touring, mut tour, mut rounds) = (None, 0, Vec::new());
         while hops.len() <= MOST_HOPS {
             let state = node / product.locations;
             let exit =
@@ -117,7 +125,7 @@ impl Walker<'_> {
                 if let Some(begins) = cycle_start(&rounds, node, &values) {
                     return self.lasso(formula, hops, begins, &product.clauses[state][arc.arc.clause].now);
                 }
-                rounds.push((node, values, hops.len()));
+                rounds.push(Round { node, values, hops: hops.len(), stores: self.stores() });
                 tour = 0;
             }
             hops.extend(self.take(arc, &chosen)?);
@@ -126,21 +134,27 @@ impl Walker<'_> {
         None
     }
 
-    /// The run that repeats the `hops` from `begins` on, and is now at their end.
-    fn lasso(
-        &self,
-        formula: Formula,
-        mut stem: Vec<Hop>,
-        begins: usize,
-        now: &Obligations,
-    ) -> Option<Ground> {
-        let (abstraction, mut cycle) = (self.checking.machine.abstraction, stem.split_off(begins));
+    /// The stores that have the present cells.
+    fn stores(&self) -> Vec<Constraint> {
+        let abstraction = self.checking.machine.abstraction;
         let constraints = |field: usize| {
             abstraction.fields[field].cells[self.cell(FieldId(field))]
                 .constraints(&abstraction.fields[field].term)
         };
+        abstraction.live[self.location].ones().flat_map(constraints).collect()
+    }
+
+    /// The run that repeats its hops from the round that `begins` its cycle, and is now at their end.
+    fn lasso(
+        &self,
+        formula: Formula,
+        mut stem: Vec<Hop>,
+        begins: &Round,
+        now: &Obligations,
+    ) -> Option<Ground> {
+        let mut cycle = stem.split_off(begins.hops);
         if let Some(last) = cycle.last_mut() {
-            last.stores = abstraction.live[self.location].ones().flat_map(constraints).collect();
+            last.stores = begins.stores.clone();
         }
         let facts =
             now.iter().filter(|&&id| matches!(self.checking.closure[id], Node::Atom(_) | Node::NotAtom(_)));
@@ -210,10 +224,9 @@ fn tour_by_node(Tour { meeting, advances, .. }: &Tour) -> ByNode<'_> {
 }
 
 /// Where the cycle begins: at a round that began in this very state or, after many, at the last one at this node.
-fn cycle_start(rounds: &[(usize, Vec<Int>, usize)], node: usize, values: &[Int]) -> Option<usize> {
-    let mut here = rounds.iter().filter(|round| round.0 == node);
+fn cycle_start<'a>(rounds: &'a [Round], node: usize, values: &[Int]) -> Option<&'a Round> {
+    let mut here = rounds.iter().filter(|round| round.node == node);
     here.clone()
-        .find(|round| round.1 == values)
+        .find(|round| round.values == values)
         .or_else(|| here.next_back().filter(|_| rounds.len() >= MOST_ROUNDS))
-        .map(|round| round.2)
 }
