@@ -137,7 +137,7 @@ fn no_engine_gives_a_division_by_zero_in_a_formula_a_value() {
     for method in ["bounded", "diagrams"] {
         let run = absint_on(
             program,
-            &format!("ctlstar input.t2 'A FG x / 0 != 0' --method {method} --timeout 0.5"),
+            &format!("ctlstar input.t2 'A FG x / (1 - 1) != 0' --method {method} --timeout 0.5"),
         );
         assert_eq!(run.status, 2, "{}", run.transcript());
     }
