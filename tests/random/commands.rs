@@ -235,6 +235,8 @@ fn every_command_agrees_with_explicit_search() {
         let trial = Trial::new(seed);
         match catch_unwind(AssertUnwindSafe(|| trial.run())) {
             Ok(None) => {}
+            // These go for the verdict, and their own tests say how often they have it.
+            Ok(Some(_)) if matches!(trial.method, Method::Bounded | Method::Diagrams) => {}
             Ok(Some(is_exact)) => counts.entry(trial.command).or_default()[usize::from(is_exact)] += 1,
             Err(_) => {
                 let small = trial.shrunk();
