@@ -71,12 +71,13 @@ impl Trial {
         };
         let fairness = (0..pairs).map(|_| format!("({}, {})", generator.atom(), generator.atom())).collect();
         let (blocks, rng) = (generator.blocks(), &mut generator.rng);
-        let method = match (command, rng.u8(0..11)) {
-            (Ctlstar | Safety | Terminate, 8 | 9) => Diagrams,
-            (Ctlstar | Safety | Terminate, 10) => Bounded,
+        let method = match (command, rng.u8(0..8)) {
             (Safety, 3 | 4 | 7) => Pdr,
             (_, 0 | 1) => Abstraction([Conflict, IntegerProgram, Tree][rng.usize(..3)]),
             (Ctlstar, 3) | (_, 2) => Prophecy,
+            (Ctlstar | Safety | Terminate, 4 | 5) if !seed.is_multiple_of(3) => {
+                [Diagrams, Bounded][seed as usize % 3 - 1]
+            }
             (_, 4) => Tableau,
             (_, 5 | 6) => Explicit,
             _ => Auto,
