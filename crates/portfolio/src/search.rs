@@ -100,7 +100,8 @@ fn race(first: &Rounds) -> (Knowledge, Option<Stop>) {
         };
         return if has_first_won { outcome } else { run(&again, &options.limits, outcome.0) };
     }
-    let (mut known, stop) = (nothing(), outcomes.iter().find_map(|outcome| outcome.1));
+    let (mut known, stop) =
+        (nothing(), outcomes.iter().filter_map(|outcome| outcome.1).min_by_key(|&stop| stop == Stop::Effort));
     let mut lanes = outcomes.into_iter().map(|outcome| outcome.0);
     known = lanes.next().unwrap_or(known);
     // Merging takes steps too, and what is known is valid wherever that is cut off.
