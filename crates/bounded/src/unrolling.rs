@@ -331,10 +331,7 @@ impl<'p> Unrolling<'p> {
 fn exact_edges<'p>(problem: &Problem<'p>, location: Location) -> Vec<Edge<'p>> {
     let is_exact = |edge: &Edge| {
         let live = &problem.live()[edge.to.index()];
-        problem
-            .program
-            .approximation(edge.id)
-            .is_none_or(|approximation| approximation.is_exact_for(|var| live.contains(var)))
+        problem.program.is_exact_for(edge.id, |var| live.contains(var))
     };
     problem.program.edges_from(location).into_iter().filter(is_exact).collect()
 }

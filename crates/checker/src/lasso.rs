@@ -55,11 +55,7 @@ pub(crate) fn check<'a>(
         let (next, later) =
             cycle.filter(|_| index + 1 == nodes.len()).map_or((index + 1, 0), |first| (first, 1));
         let (after, edge) = (store(next, &round.clone().plus(later))?, program.edges().nth(*block));
-        let is_exact = |id| {
-            program
-                .approximation(id)
-                .is_none_or(|approximation| approximation.is_exact_for(|var| after.contains_key(&var)))
-        };
+        let is_exact = |id| program.is_exact_for(id, |var| after.contains_key(&var));
         let edge = edge
             .filter(|edge| edge.from == locations[index] && edge.to == locations[next] && is_exact(edge.id));
         let edge =

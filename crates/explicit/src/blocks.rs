@@ -156,9 +156,7 @@ impl<'p> Blocks<'p> {
         let (program, live, terms) =
             (self.problem.program, &self.problem.live()[edge.to.index()], &mut self.machine.terms);
         let action = edge.block.action(terms).sliced(|var| live.contains(var));
-        let is_exact = program
-            .approximation(edge.id)
-            .is_none_or(|approximation| approximation.is_exact_for(|var| live.contains(var)));
+        let is_exact = program.is_exact_for(edge.id, |var| live.contains(var));
         let mut domain =
             domain(edge.id, &action, program.variables().len(), &self.classes[edge.to.index()], terms);
         if let Some(domain) = &mut domain {

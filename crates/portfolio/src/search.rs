@@ -93,17 +93,19 @@ fn race(first: &Rounds) -> (Knowledge, Option<Stop>) {
     // A lane that had given up before the finish has not lost, but need not have got so far.
     if let Some(winner) = outcomes.iter().position(|outcome| outcome.0.is_decided()) {
         let outcome = outcomes.swap_remove(winner);
+        if has_first_won {
+            return outcome;
+        }
         let again = Rounds {
             turns: first.turns.clone(),
             lost_steps: budget::spent().saturating_sub(began),
             ..*first
         };
-        return if has_first_won { outcome } else { run(&again, &options.limits, outcome.0) };
+        return run(&again, &options.limits, outcome.0);
     }
-    let (mut known, stop) =
-        (nothing(), outcomes.iter().filter_map(|outcome| outcome.1).min_by_key(|&stop| stop == Stop::Effort));
+    let stop = outcomes.iter().filter_map(|outcome| outcome.1).min_by_key(|&stop| stop == Stop::Effort);
     let mut lanes = outcomes.into_iter().map(|outcome| outcome.0);
-    known = lanes.next().unwrap_or(known);
+    let mut known = lanes.next().unwrap_or_else(nothing);
     // Merging takes steps too, and what is known is valid wherever that is cut off.
     _ = budget::run(&options.limits, || lanes.for_each(|other| known.absorb(other)));
     (known, stop)

@@ -183,6 +183,11 @@ impl Program {
         self.approximations.get(&block)
     }
 
+    /// Whether the program can do all that `block` does to the variables that matter.
+    pub fn is_exact_for(&self, block: BlockId, matters: impl Fn(Var) -> bool) -> bool {
+        self.approximation(block).is_none_or(|approximation| approximation.is_exact_for(matters))
+    }
+
     /// The program in which runs can end only at `ends`.
     pub fn ending_only_at(self, ends: Vec<Location>) -> Program {
         Program { ends: Some(ends), ..self }

@@ -121,11 +121,7 @@ impl Fields<'_> {
             .dedup_by(|&a, &b| last_var(a).map(|last| last.0) == last_var(b).map(|last| last.0))
             .collect_vec();
         let is_observed = |var| changes.iter().any(|change| self.all[change.field.0].term.mentions(var));
-        let is_real = source
-            .problem
-            .program
-            .approximation(block.edge.id)
-            .is_none_or(|approximation| approximation.is_exact_for(is_observed));
+        let is_real = source.problem.program.is_exact_for(block.edge.id, is_observed);
         AbstractBlock {
             from,
             to,

@@ -32,9 +32,7 @@ impl InitialStates {
         for edge in program.edges_from(program.start()) {
             let is_live = |var| live(edge.to).contains(var);
             let Cases { certain, possible } = edge.block.cases(is_live, most_cases);
-            let is_real = program
-                .approximation(edge.id)
-                .is_none_or(|approximation| approximation.is_exact_for(is_live));
+            let is_real = program.is_exact_for(edge.id, is_live);
             let (mut must, mut may) = (Set::empty(), Set::empty());
             for transition in &certain {
                 let results = transition.image(&Cube::all(), is_live);

@@ -106,8 +106,7 @@ impl<'a> Model<'a> {
     fn cases(&mut self, block: BlockId, live: &VarSet) -> impl Iterator<Item = (Transition, bool)> + use<> {
         let (is_live, most) = (|var| live.contains(var), self.effort.map_or(usize::MAX, Effort::block_cases));
         let Cases { certain, possible } = self.program.edge(block).block.cases(is_live, most);
-        let is_exact =
-            self.program.approximation(block).is_none_or(|approximation| approximation.is_exact_for(is_live));
+        let is_exact = self.program.is_exact_for(block, is_live);
         self.is_coarse |= possible.is_some();
         certain.into_iter().zip(repeat(is_exact)).chain(possible.into_iter().flatten().zip(repeat(false)))
     }

@@ -194,10 +194,7 @@ fn check_block(
         return Ok(());
     }
     let is_observed = |var| block.changes.iter().any(|change| fields[change.field.0].term.mentions(var));
-    ensure(
-        program.approximation(edge.id).is_none_or(|approximation| approximation.is_exact_for(is_observed)),
-        || format!("{name} is exact"),
-    )?;
+    ensure(program.is_exact_for(edge.id, is_observed), || format!("{name} is exact"))?;
     let certain = all([guard.condition(block.certain)?]
         .into_iter()
         .chain(locals().map(|field| in_some_cell(field, &before))));

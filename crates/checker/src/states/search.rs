@@ -191,8 +191,7 @@ fn moves<'a>(
     let of_edge = |edge: Edge<'a>| {
         let kept = entry(live, edge.to.index(), "list of live variables")?;
         let is_kept = |var: Var| kept.binary_search_by_key(&var, |field| field.var).is_ok();
-        let is_exact =
-            program.approximation(edge.id).is_none_or(|approximation| approximation.is_exact_for(is_kept));
+        let is_exact = program.is_exact_for(edge.id, is_kept);
         let Some(Choices { tuples, complete, .. }) = choices.get(&edge.id.index()) else {
             return Ok(Move { edge, variants: vec![edge.block.clone()], is_complete: true, is_exact });
         };
